@@ -1,0 +1,47 @@
+#pragma once
+#include <atomic>
+#include <functional>
+#include <vector>
+
+#include "linalg/panels.hpp"
+
+namespace kernfold {
+// K = L L' for an n x n matrix, tiled across threads, in n^2 / 2 numbers that are allocated once.
+// The factor's bits do not depend on the number of threads.
+class Cholesky {
+ public:
+  // Writes the lower triangle of K within one tile. Entries in the padding are ignored.
+  using Fill = std::function<void(PanelMatrix& K, Tile tile, int thread)>;
+
+  explicit Cholesky(Index n);
+
+  // False if K is not numerically positive definite, after which the factor is unusable.
+  // Each tile is filled just before it is factored, so K never passes through main memory.
+  bool factor(const Fill& fill, int threads);
+  bool factor(MatrixView K);  // Reads the lower triangle.
+
+  Index size() const { return n_; }
+  const PanelMatrix& lower() const { return L_; }  // Padded with the identity.
+  double log_determinant() const;                  // Of K.
+
+  // X(rows, :) <- X(rows, :) L^-T, on one thread. X has n columns.
+  void whiten_rows(PanelMatrix& X, Range rows) const;
+
+  // U(rows, :) <- those rows of L^-T, on one thread. U is upper triangular, and K^-1 = U U'.
+  void invert_rows(PanelMatrix& U, Range rows) const;
+
+  // K^-1 B for B (n, m), in 2 n^2 m operations.
+  Matrix solve(MatrixView B) const;
+
+ private:
+  bool factor_diagonal_tile(Range range);
+  bool factor_diagonal_block(Index first);
+  void whiten_tile(PanelMatrix& X, Tile tile) const;
+  void finish_column(PanelMatrix& X, Range rows, Index tile_begin, Index col) const;
+
+  Index n_;
+  PanelMatrix L_;
+  Vector reciprocal_;                         // 1 / diag(L)
+  std::vector<std::atomic<Index>> finished_;  // Columns of L done, for each row of tiles.
+};
+}  // namespace kernfold

@@ -1,0 +1,87 @@
+#include "linalg/parallel.hpp"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include <chrono>
+#include <exception>
+#include <limits>
+#include <thread>
+#include <utility>
+
+namespace kernfold {
+namespace {
+using Clock = std::chrono::steady_clock;
+struct Cancelled {};
+
+// About 50 microseconds of work: less than that does not repay waking a thread.
+constexpr double kFlopsPerThread = 2e6;
+constexpr auto kHookInterval = std::chrono::milliseconds(100);
+
+std::atomic<int> thread_cap{std::numeric_limits<int>::max()};
+void (*interrupt_hook)() = nullptr;
+thread_local const std::atomic<bool>* loop_failed = nullptr;
+thread_local Clock::time_point last_hook_call;
+
+// A child of fork() inherits libgomp's record of its threads but not the threads, and would wait
+// for them for ever. So dismiss them first; each process starts new ones when it needs them.
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+}  // namespace
+
+int max_threads() {
+  return omp_in_parallel() ? 1 : std::min(omp_get_max_threads(), thread_cap.load());
+}
+
+void cap_threads(int threads) { thread_cap = std::max(threads, 1); }
+
+int threads_for(double flops) {
+  return static_cast<int>(std::clamp<double>(flops / kFlopsPerThread, 1, max_threads()));
+}
+
+void detail::run_tasks(Index count, int threads, const std::function<void(Index, int)>& body) {
+  threads = static_cast<int>(std::min<Index>(threads, count));
+  if (threads <= 1) {
+    for (Index task = 0; task < count; ++task) {
+      check_interrupt();
+      body(task, 0);
+    }
+    return;
+  }
+  std::atomic<Index> next{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr error;
+#pragma omp parallel num_threads(threads)
+  {
+    const auto* outer = std::exchange(loop_failed, &failed);
+    try {
+      for (Index task; (task = next++) < count;) {
+        check_interrupt();
+        body(task, omp_get_thread_num());
+      }
+    } catch (...) {
+      if (!failed.exchange(true)) error = std::current_exception();
+    }
+    loop_failed = outer;
+  }
+  if (error) std::rethrow_exception(error);
+}
+
+void wait_until(const std::atomic<Index>& counter, Index target) {
+  for (Index spins = 0; counter.load(std::memory_order_acquire) < target; ++spins) {
+    if (spins < 4096) continue;
+    check_interrupt();
+    std::this_thread::yield();  // The awaited thread may need this core.
+  }
+}
+
+void check_interrupt() {
+  if (loop_failed && *loop_failed) throw Cancelled{};
+  const auto now = Clock::now();
+  if (!interrupt_hook || now - last_hook_call < kHookInterval) return;
+  last_hook_call = now;
+  interrupt_hook();
+}
+
+void set_interrupt_hook(void (*hook)()) { interrupt_hook = hook; }
+}  // namespace kernfold

@@ -1,0 +1,32 @@
+#include "linalg/product.hpp"
+
+#include "linalg/parallel.hpp"
+
+namespace kernfold {
+namespace {
+constexpr double kFlopsPerTask = 4e9;  // Keeps a long product interruptible.
+
+template <class Left, class Right>
+Matrix split_product(const Left& A, const Right& B) {
+  Matrix C(A.rows(), B.cols());
+  if (C.size() == 0) return C;
+  const double flops = 2.0 * C.size() * A.cols();
+  const int threads = threads_for(flops);
+  const bool by_rows = C.rows() >= C.cols();
+  const Index length = std::max(C.rows(), C.cols());
+  const Index tasks = threads * (1 + static_cast<Index>(flops / kFlopsPerTask / threads));
+  const Index step = std::max<Index>(count_pieces(length, tasks), std::min<Index>(length, 8));
+  parallel_for(count_pieces(length, step), threads, [&](Index task, int) {
+    const Range rows = by_rows ? piece(task, step, length) : Range{0, C.rows()};
+    const Range cols = by_rows ? Range{0, C.cols()} : piece(task, step, length);
+    C.block(rows.begin, cols.begin, rows.size(), cols.size()).noalias() =
+        A.middleRows(rows.begin, rows.size()) * B.middleCols(cols.begin, cols.size());
+  });
+  return C;
+}
+}  // namespace
+
+Matrix product(MatrixView A, MatrixView B) { return split_product(A, B); }
+Matrix product_tn(MatrixView A, MatrixView B) { return split_product(A.transpose(), B); }
+Matrix product_nt(MatrixView A, MatrixView B) { return split_product(A, B.transpose()); }
+}  // namespace kernfold
