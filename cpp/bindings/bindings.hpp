@@ -14,4 +14,7 @@ inline py::arg array(const char* name) { return py::arg(name).noconvert(); }
 
 // Classes must be py::module_local(), because each instruction set has a module of its own.
 void bind_linalg(py::module_& m);
+void bind_covariance(py::module_& m);
+void bind_gp(py::module_& m);
+void bind_latent(py::module_& m);
 }  // namespace kernfold

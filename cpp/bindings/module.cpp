@@ -28,4 +28,7 @@ PYBIND11_MODULE(KERNFOLD_MODULE, m) {
   m.def("max_threads", &max_threads);
   m.def("cap_threads", &cap_threads);
   bind_linalg(m);
+  bind_covariance(m);
+  bind_gp(m);
+  bind_latent(m);
 }

@@ -34,6 +34,11 @@ Cholesky::Cholesky(Index n)
       reciprocal_(padded(n)),
       finished_(count_pieces(n, kTile)) {}
 
+void Cholesky::resize(Index n) {
+  n_ = n;
+  L_.resize(n, n);
+}
+
 // Left-looking. A tile needs only the tiles to its left and its column's diagonal tile, which are
 // all earlier tasks, so threads flow from one column into the next with no barrier.
 bool Cholesky::factor(const Fill& fill, int threads) {
@@ -127,7 +132,7 @@ double Cholesky::log_determinant() const { return -2 * reciprocal_.head(n_).arra
 Matrix Cholesky::solve(MatrixView B) const {
   PanelMatrix X(B.transpose());
   const int threads = threads_for(2.0 * n_ * n_ * B.cols());
-  const Index step = std::min(kTile, padded(count_pieces(X.rows(), threads)));
+  const Index step = rows_per_task(X.rows(), threads);
   parallel_for(count_pieces(X.rows(), step), threads, [&](Index task, int) {
     const Range rows = piece(task, step, X.rows());
     whiten_rows(X, rows);

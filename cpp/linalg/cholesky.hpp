@@ -14,6 +14,7 @@ class Cholesky {
   using Fill = std::function<void(PanelMatrix& K, Tile tile, int thread)>;
 
   explicit Cholesky(Index n);
+  void resize(Index n);  // To at most the size that it was built with. Does not allocate.
 
   // False if K is not numerically positive definite, after which the factor is unusable.
   // Each tile is filled just before it is factored, so K never passes through main memory.
@@ -29,6 +30,11 @@ class Cholesky {
 
   // U(rows, :) <- those rows of L^-T, on one thread. U is upper triangular, and K^-1 = U U'.
   void invert_rows(PanelMatrix& U, Range rows) const;
+
+  // How many of `rows` to give those two at a time, to make at least `tasks` tasks if it can.
+  static Index rows_per_task(Index rows, Index tasks) {
+    return std::min(kTile, padded(count_pieces(rows, tasks)));
+  }
 
   // K^-1 B for B (n, m), in 2 n^2 m operations.
   Matrix solve(MatrixView B) const;

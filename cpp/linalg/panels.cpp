@@ -47,11 +47,14 @@ void update_tile(PanelMatrix& C, Tile tile, const PanelMatrix& A, const PanelMat
 }
 }  // namespace
 
-PanelMatrix::PanelMatrix(Index rows, Index cols, Shape shape)
-    : rows_(padded(rows)),
-      cols_(padded(cols)),
-      shape_(shape),
-      data_(Vector::Zero(shape == Shape::kFull ? rows_ * cols_ : rows_ * (rows_ + kPanel) / 2)) {}
+PanelMatrix::PanelMatrix(Index rows, Index cols, Shape shape) : shape_(shape) {
+  resize(rows, cols);
+}
+
+void PanelMatrix::resize(Index rows, Index cols) {
+  rows_ = padded(rows), cols_ = padded(cols);
+  if (count() > data_.size()) data_.setZero(count());
+}
 
 Matrix PanelMatrix::to_dense(Index rows, Index cols) const {
   Matrix dense = Matrix::Zero(rows, cols);

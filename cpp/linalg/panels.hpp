@@ -40,6 +40,9 @@ class PanelMatrix {
     assign(dense);
   }
 
+  // Allocates only to grow past the largest size so far. Leaves the entries unspecified.
+  void resize(Index rows, Index cols);
+
   Index rows() const { return rows_; }  // With the padding.
   Index cols() const { return cols_; }
 
@@ -61,7 +64,7 @@ class PanelMatrix {
   double& operator()(Index i, Index j) { return at(i - i % kPanel, j)[i % kPanel]; }
   double operator()(Index i, Index j) const { return at(i - i % kPanel, j)[i % kPanel]; }
 
-  void set_zero() { data_.setZero(); }
+  void set_zero() { data_.head(count()).setZero(); }
 
   // Copies `dense` into the top left corner, as far as the shape holds it.
   template <class Derived>
@@ -81,6 +84,9 @@ class PanelMatrix {
   Matrix to_dense(Index rows, Index cols) const;
 
  private:
+  Index count() const {
+    return shape_ == Shape::kFull ? rows_ * cols_ : rows_ * (rows_ + kPanel) / 2;
+  }
   Index offset(Index row, Index col) const {
     if (shape_ == Shape::kLower) return row * (row + kPanel) / 2 + col * kPanel;
     if (shape_ == Shape::kUpper) return row * cols_ - row * (row + kPanel) / 2 + col * kPanel;

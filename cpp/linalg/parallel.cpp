@@ -23,6 +23,16 @@ void (*interrupt_hook)() = nullptr;
 thread_local const std::atomic<bool>* loop_failed = nullptr;
 thread_local Clock::time_point last_hook_call;
 
+// Covariances of distant points underflow in products, and Intel processors take some hundred
+// times longer over such numbers. So tasks round results below 1e-308 to zero.
+struct FlushTinyResults {
+#if defined(__SSE2__)
+  const unsigned before = _MM_GET_FLUSH_ZERO_MODE();
+  FlushTinyResults() { _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON); }
+  ~FlushTinyResults() { _MM_SET_FLUSH_ZERO_MODE(before); }
+#endif
+};
+
 // A child of fork() inherits libgomp's record of its threads but not the threads, and would wait
 // for them for ever. So dismiss them first; each process starts new ones when it needs them.
 [[maybe_unused]] const int fork_handler =
@@ -42,6 +52,7 @@ int threads_for(double flops) {
 void detail::run_tasks(Index count, int threads, const std::function<void(Index, int)>& body) {
   threads = static_cast<int>(std::min<Index>(threads, count));
   if (threads <= 1) {
+    [[maybe_unused]] const FlushTinyResults flush;
     for (Index task = 0; task < count; ++task) {
       check_interrupt();
       body(task, 0);
@@ -53,6 +64,7 @@ void detail::run_tasks(Index count, int threads, const std::function<void(Index,
   std::exception_ptr error;
 #pragma omp parallel num_threads(threads)
   {
+    [[maybe_unused]] const FlushTinyResults flush;
     const auto* outer = std::exchange(loop_failed, &failed);
     try {
       for (Index task; (task = next++) < count;) {

@@ -1,0 +1,109 @@
+// The radial covariance functions, as scikit-learn defines them.
+#include <cmath>
+
+#include "gp/covariance/radial.hpp"
+
+namespace kernfold {
+namespace {
+struct Rbf final : RadialTerm {
+  explicit Rbf(Index scales) : RadialTerm(scales, false) {}
+  void profile(const PatchArray& r2, double, PatchArray& k, Slopes* slopes) const override {
+    k = (-0.5 * r2).exp();
+    if (slopes) slopes->by_r2 = -0.5 * k;
+  }
+};
+
+// nu = 1/2, 3/2 or 5/2: a polynomial in s = sqrt(2 nu r2), times exp(-s).
+struct HalfIntegerMatern final : RadialTerm {
+  HalfIntegerMatern(Index scales, double nu) : RadialTerm(scales, false), nu(nu) {}
+  void profile(const PatchArray& r2, double, PatchArray& k, Slopes* slopes) const override {
+    const PatchArray s = (2 * nu * r2).sqrt();
+    const PatchArray decay = (-s).exp();
+    if (nu == 0.5) {
+      k = decay;
+      if (slopes) slopes->by_r2 = (s > 0).select(-0.5 * decay / s, 0.0);
+    } else if (nu == 1.5) {
+      k = (1 + s) * decay;
+      if (slopes) slopes->by_r2 = -1.5 * decay;
+    } else {
+      k = (1 + s + (5.0 / 3) * r2) * decay;
+      if (slopes) slopes->by_r2 = (-5.0 / 6) * (1 + s) * decay;
+    }
+  }
+  const double nu;
+};
+
+// Any nu, as a mixture of RBFs: k = E exp(-nu r2 / (2 u)) for u ~ Gamma(nu). The trapezoid rule in
+// log u converges geometrically, runs in vector registers, and cannot overflow as the textbook
+// product s^nu K_nu(s) does.
+struct Matern final : RadialTerm {
+  Matern(Index scales, double nu) : RadialTerm(scales, false) {
+    // t = log(u / nu) has log density nu (t - expm1(t)) + constant; follow it down to e^-36.
+    const auto log_weight = [nu](double t) { return nu * (t - std::expm1(t)); };
+    const double step = 0.26 / std::sqrt(1 + nu / 7.5);
+    Index below = 0, above = 0;
+    while (log_weight(-step * below) > -36) ++below;
+    while (log_weight(step * above) > -36) ++above;
+    const Eigen::ArrayXd t =
+        Eigen::ArrayXd::LinSpaced(below + above + 1, -step * below, step * above);
+    weights = t.unaryExpr([&](double at) { return std::exp(log_weight(at)); });
+    weights /= weights.sum();
+    rates = -0.5 * (-t).min(700.0).exp();
+  }
+  void profile(const PatchArray& r2, double, PatchArray& k, Slopes* slopes) const override {
+    k = (r2 > 0).select(0.0, PatchArray::Ones(kPanel, r2.cols()));
+    if (slopes) slopes->by_r2.setZero(kPanel, r2.cols());
+    // Equal points are done, which lets the steepest RBFs be left out.
+    const PatchArray apart = (r2 > 0).select(r2, 1e300);
+    const double nearest = apart.minCoeff();
+    for (Index i = rates.size() - 1; i >= 0 && rates[i] * nearest > -50; --i) {
+      const PatchArray part = weights[i] * (rates[i] * apart).exp();
+      k += part;
+      if (slopes) slopes->by_r2 += rates[i] * part;
+    }
+  }
+  Eigen::ArrayXd weights, rates;
+};
+
+// (1 + r2 / (2 alpha))^-alpha
+struct RationalQuadratic final : RadialTerm {
+  RationalQuadratic() : RadialTerm(1, true) {}
+  void profile(const PatchArray& r2, double alpha, PatchArray& k, Slopes* slopes) const override {
+    const PatchArray excess = r2 * (0.5 / alpha);
+    const PatchArray log_k = -alpha * excess.log1p();
+    k = log_k.exp();
+    if (!slopes) return;
+    slopes->by_r2 = -0.5 * k / (1 + excess);
+    slopes->by_log_shape = k * log_k - r2 * slopes->by_r2;
+  }
+};
+
+// exp(-2 sin^2(pi r) / length^2), where the scale inside r is the period.
+struct Periodic final : RadialTerm {
+  Periodic() : RadialTerm(1, true) {}
+  void profile(const PatchArray& r2, double length, PatchArray& k, Slopes* slopes) const override {
+    constexpr double pi = EIGEN_PI;
+    const double rate = -2 / (length * length);
+    const PatchArray r = r2.sqrt();
+    const PatchArray angle = pi * (r - r.rint());
+    const PatchArray sine = angle.sin();
+    k = (rate * sine.square()).exp();
+    if (!slopes) return;
+    slopes->by_r2 = (r > 0).select(rate * pi * k * sine * angle.cos() / r, 0.0);
+    slopes->by_log_shape = -2 * rate * k * sine.square();
+  }
+};
+}  // namespace
+
+TermPointer rbf_term(Index scales) { return std::make_shared<Rbf>(scales); }
+
+TermPointer matern_term(Index scales, double nu) {
+  require(nu >= 1e-3, "The nu of a Matern kernel must be at least 0.001.");
+  if (nu > 1e15) return rbf_term(scales);  // Equal to rounding.
+  if (nu == 0.5 || nu == 1.5 || nu == 2.5) return std::make_shared<HalfIntegerMatern>(scales, nu);
+  return std::make_shared<Matern>(scales, nu);
+}
+
+TermPointer rational_quadratic_term() { return std::make_shared<RationalQuadratic>(); }
+TermPointer periodic_term() { return std::make_shared<Periodic>(); }
+}  // namespace kernfold

@@ -1,0 +1,71 @@
+#include "gp/covariance/radial.hpp"
+
+namespace kernfold {
+namespace {
+// With d = x - z along dimension q, returns sum(H o d^2). Adds weight * H o d, summed over each
+// row to dX and over each column, negated, to dZ.
+template <bool WithInputs>
+double pull_back(const Patch& patch, Index q, const PatchArray& H, double weight,
+                 PatchGradient gradient) {
+  const PanelColumn x = patch.x(q);
+  const double* z = patch.z(q).data();
+  double* dz = gradient.dZ ? &(*gradient.dZ)(patch.cols.begin, q) : nullptr;
+  PanelColumn first = PanelColumn::Zero(), second = PanelColumn::Zero();
+  for (Index j = 0, width = H.cols(); j < width; ++j) {
+    const PanelColumn d = x - z[j];
+    const PanelColumn Hd = H.col(j) * d;
+    second += Hd * d;
+    if constexpr (WithInputs) {
+      first += Hd;
+      if (dz) dz[j] -= weight * Hd.sum();
+    }
+  }
+  if (gradient.dX) gradient.dX->col(q).segment<kPanel>(patch.row).array() += weight * first;
+  return second.sum();
+}
+}  // namespace
+
+RadialTerm::RadialTerm(Index scales, bool has_shape)
+    : Term(has_shape + scales, scales > 1 ? scales : 0), has_shape_(has_shape) {
+  require(scales > 0, "A kernel needs at least one length scale.");
+}
+
+// From differences, since |x|^2 + |z|^2 - 2 x'z loses the distances between close points.
+PatchArray RadialTerm::squared_distances(const Patch& patch, const double* parameters) const {
+  const Index width = patch.cols.size();
+  PatchArray r2 = PatchArray::Zero(kPanel, width);
+  for (Index q = 0; q < patch.X.cols(); ++q) {
+    const double inverse = 1 / parameters[scale_index(q)];
+    const PanelColumn x = patch.x(q);
+    const double* z = patch.z(q).data();
+    for (Index j = 0; j < width; ++j) {
+      const double at = z[j];
+      r2.col(j) += ((x - at) * inverse).square();
+    }
+  }
+  return r2;
+}
+
+void RadialTerm::add_value(const Patch& patch, const double* parameters, double scale,
+                           Strip K) const {
+  PatchArray k;
+  profile(squared_distances(patch, parameters), parameters[0], k, nullptr);
+  K += scale * k;
+}
+
+double RadialTerm::add_gradient(const Patch& patch, const double* parameters, double scale,
+                                ConstStrip W, PatchGradient gradient) const {
+  PatchArray k;
+  Slopes slopes;
+  profile(squared_distances(patch, parameters), parameters[0], k, &slopes);
+  if (has_shape_) gradient.d_log_parameters[0] += scale * (W * slopes.by_log_shape).sum();
+  const PatchArray& H = slopes.by_r2 *= W;
+  for (Index q = 0; q < patch.X.cols(); ++q) {
+    const Index own = scale_index(q);
+    const double weight = 2 * scale / (parameters[own] * parameters[own]);
+    const auto pull = gradient.dX || gradient.dZ ? pull_back<true> : pull_back<false>;
+    gradient.d_log_parameters[own] -= weight * pull(patch, q, H, weight, gradient);
+  }
+  return scale * (W * k).sum();
+}
+}  // namespace kernfold

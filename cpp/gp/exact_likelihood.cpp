@@ -1,0 +1,97 @@
+#include "gp/exact_likelihood.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "linalg/parallel.hpp"
+
+namespace kernfold {
+namespace {
+// Indexing by a std::vector would copy it.
+auto as_indices(const std::vector<Index>& indices) {
+  return Eigen::Map<const Eigen::Array<Index, Eigen::Dynamic, 1>>(indices.data(), indices.size());
+}
+}  // namespace
+
+std::vector<Pattern> find_patterns(RowMatrixView Y) {
+  std::map<std::vector<Index>, std::vector<Index>> columns_by_rows;
+  std::vector<Index> rows;
+  for (Index j = 0; j < Y.cols(); ++j) {
+    rows.clear();
+    for (Index i = 0; i < Y.rows(); ++i)
+      if (!std::isnan(Y(i, j))) rows.push_back(i);
+    if (!rows.empty()) columns_by_rows[rows].push_back(j);
+  }
+  std::vector<Pattern> patterns;
+  for (const auto& [observed, columns] : columns_by_rows) patterns.push_back({observed, columns});
+  return patterns;
+}
+
+void CovarianceFill::operator()(PanelMatrix& K, Tile tile, int) const {
+  covariance.fill(X, X, tile, K);
+  if (!tile.lower_only) return;
+  for (Index i = tile.rows.begin; i < std::min(tile.rows.end, extra_noise.size()); ++i)
+    K(i, i) += extra_noise[i];
+}
+
+ExactLikelihood::ExactLikelihood(RowMatrixView Y, Covariance covariance, const Vector& extra_noise)
+    : n_(Y.rows()), covariance_(std::move(covariance)), density_(n_, std::min(n_, Y.cols())) {
+  require(Y.size() > 0, "Y is empty.");
+  require(extra_noise.size() == 0 || extra_noise.size() == n_,
+          "There must be one noise variance for each row of Y.");
+  for (const auto& [rows, columns] : find_patterns(Y))
+    parts_.push_back({rows, Outputs(RowMatrix(Y(rows, columns))),
+                      extra_noise.size() > 0 ? Vector(extra_noise(rows)) : Vector(), Points()});
+}
+
+std::optional<double> ExactLikelihood::evaluate(RowMatrixView X, VectorView theta, RowMatrix* dX,
+                                                Vector* d_theta) {
+  require(X.rows() == n_, "X must have one row for each row of Y.");
+  covariance_.check_dimensions(X.cols());
+  covariance_.set_theta(theta);
+  if (dX) dX->setZero(n_, X.cols());
+  if (d_theta) d_theta->setZero(theta.size());
+
+  double total = 0;
+  for (Part& part : parts_) {
+    const double n = part.Y.n;
+    const int threads =
+        threads_for(n * n * (n + 4 * part.Y.columns + Covariance::flops_per_entry(X.cols())) / 2);
+    part.X.assign(X(as_indices(part.rows), Eigen::seqN(0, X.cols())));
+    const CovarianceFill fill{covariance_, part.X, part.extra_noise};
+    const auto value = density_.evaluate(part.Y, std::ref(fill), threads);
+    if (!value) return std::nullopt;
+    total += *value;
+    if (dX || d_theta) add_gradients(part, threads, dX, d_theta);
+  }
+  if ((dX && !dX->allFinite()) || (d_theta && !d_theta->allFinite())) return std::nullopt;
+  return total;
+}
+
+void ExactLikelihood::add_gradients(const Part& part, int threads, RowMatrix* dX, Vector* d_theta) {
+  const Index groups =
+      threads == 1 ? 1 : std::min<Index>(16 * threads, count_lower_tiles(part.Y.n));
+  if (static_cast<Index>(sums_.size()) < groups) sums_.resize(groups);
+  for (Index group = 0; group < groups; ++group) {
+    // The spare entries keep two threads' sums off one cache line.
+    sums_[group].d_log_parameters.setZero(covariance_.count_parameters() + 8);
+    if (dX) sums_[group].dX.setZero(padded(n_), dX->cols());
+  }
+
+  const auto visit = [&](const PanelMatrix& W, Tile tile, Index group) {
+    Matrix* inputs = dX ? &sums_[group].dX : nullptr;
+    covariance_.add_gradient(part.X, part.X, tile, W,
+                             {sums_[group].d_log_parameters.data(), inputs, inputs});
+  };
+  density_.visit_derivative(part.Y, groups, threads, std::ref(visit));
+
+  PartialSums& total = sums_[0];
+  for (Index group = 1; group < groups; ++group) {
+    total.d_log_parameters += sums_[group].d_log_parameters;
+    if (dX) total.dX += sums_[group].dX;
+  }
+  if (d_theta) covariance_.add_theta_gradient(total.d_log_parameters, *d_theta);
+  if (dX)
+    for (Index i = 0; i < part.Y.n; ++i) dX->row(part.rows[i]) += total.dX.row(i);
+}
+}  // namespace kernfold

@@ -1,0 +1,53 @@
+#include "gp/latent/fit.hpp"
+
+namespace kernfold {
+namespace {
+Vector in_units(VectorView values, const Vector& units, Index size) {
+  require(values.size() == size && units.size() == size,
+          "The start, bounds and units must each have one entry for each parameter.");
+  return values.cwiseQuotient(units);
+}
+}  // namespace
+
+LatentObjective::LatentObjective(std::shared_ptr<Likelihood> likelihood,
+                                 std::shared_ptr<LatentPrior> prior, std::shared_ptr<LatentMap> map)
+    : likelihood_(std::move(likelihood)), prior_(std::move(prior)), map_(std::move(map)) {
+  require(likelihood_ && prior_ && map_, "An objective needs a likelihood, a prior and a map.");
+}
+
+const RowMatrix& LatentObjective::latents(VectorView point) {
+  require(point.size() == size(), "The point must have one entry for each parameter.");
+  map_->forward(point.head(map_->size()), X_);
+  return X_;
+}
+
+std::optional<double> LatentObjective::evaluate(VectorView point, Vector& gradient) {
+  const Index weights = map_->size(), hyperparameters = likelihood_->count_theta();
+  gradient.resize(size());
+  latents(point);
+  const auto fit = likelihood_->evaluate(X_, point.tail(hyperparameters), &dX_, &d_theta_);
+  if (!fit) return std::nullopt;
+  const double value = *fit + prior_->evaluate(X_, dX_);
+  map_->backward(point.head(weights), dX_, gradient.head(weights));
+  gradient.tail(hyperparameters) = d_theta_;
+  gradient = -gradient;
+  return -value;
+}
+
+LatentFit::LatentFit(std::shared_ptr<LatentObjective> objective, VectorView start, VectorView lower,
+                     VectorView upper, Vector units, LbfgsOptions options)
+    : objective_(std::move(objective)),
+      units_(std::move(units)),
+      search_(in_units(start, units_, objective_->size()), in_units(lower, units_, start.size()),
+              in_units(upper, units_, start.size()), options) {}
+
+void LatentFit::advance(Index max_iterations) {
+  search_.raise_limit(max_iterations);
+  while (search_.running()) {
+    point_ = search_.trial().cwiseProduct(units_);
+    const auto value = objective_->evaluate(point_, gradient_);
+    gradient_.array() *= units_.array();
+    search_.tell(value, gradient_);
+  }
+}
+}  // namespace kernfold

@@ -1,0 +1,58 @@
+#pragma once
+#include <optional>
+
+#include "linalg/types.hpp"
+
+namespace kernfold {
+struct LbfgsOptions {
+  Index max_iterations = 1000;
+  Index memory = 20;      // Steps remembered.
+  Index window = 1;       // It has converged when the last `window` iterations gained...
+  double tolerance = 0;   // ...no more than this each, on average.
+  double first_step = 1;  // The largest change to any coordinate in the first trial.
+};
+
+// Limited-memory BFGS within a box (Nocedal and Wright 2006, chapter 7), projected on the bounds.
+// The caller evaluates the function, so many small problems can advance in step and share their
+// matrix products:
+//
+//   while (search.running()) search.tell(f(search.trial(), gradient), gradient);
+class Lbfgs {
+ public:
+  enum class Status { kRunning, kConverged, kOutOfIterations, kBadStart };
+
+  Lbfgs(VectorView start, Vector lower, Vector upper, LbfgsOptions options);
+  Lbfgs(VectorView start, LbfgsOptions options);  // Unbounded.
+
+  // `value` is empty where the function is undefined. Does not allocate.
+  void tell(std::optional<double> value, VectorView gradient);
+
+  // Lets a search that ran out of iterations go on to a higher limit, with its memory intact.
+  void raise_limit(Index max_iterations);
+
+  const Vector& trial() const { return trial_; }
+  bool running() const { return status_ == Status::kRunning; }
+  Status status() const { return status_; }
+  const Vector& solution() const { return x_; }
+  double value() const { return value_; }
+  Index iterations() const { return iterations_; }
+
+ private:
+  void accept(double value, VectorView gradient);
+  void start_line_search();
+  void choose_direction();
+  void try_step(double step);
+
+  LbfgsOptions options_;
+  Vector lower_, upper_;
+  Vector x_, gradient_, trial_, direction_;
+  Vector free_;  // 0 where the gradient presses a coordinate against its bound, otherwise 1.
+  Matrix steps_, changes_;            // Of x and of the gradient; rings of `memory` columns.
+  Vector curvatures_, coefficients_;  // For each column of the rings.
+  Vector past_values_;                // A ring of `window` values.
+  double value_ = 0, step_ = 0;
+  Index iterations_ = -1, pairs_ = 0, trials_ = 0;
+  bool shortened_ = false;
+  Status status_ = Status::kRunning;
+};
+}  // namespace kernfold
