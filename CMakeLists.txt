@@ -62,13 +62,14 @@ foreach(level IN LISTS levels)
   # All threads come from parallel_for, so that one place decides how many.
   target_compile_definitions(maths_${level} PUBLIC EIGEN_DONT_PARALLELIZE)
   target_link_libraries(maths_${level} PUBLIC OpenMP::OpenMP_CXX)
-  target_precompile_headers(maths_${level} PRIVATE <Eigen/Core>)
+  target_precompile_headers(maths_${level} PRIVATE cpp/intrinsics.hpp <Eigen/Core>)
 
   pybind11_add_module(_core_${level} NO_EXTRAS ${bindings})
   target_compile_definitions(_core_${level} PRIVATE KERNFOLD_MODULE=_core_${level})
   target_compile_options(_core_${level} PRIVATE -O2)
   target_link_libraries(_core_${level} PRIVATE maths_${level})
-  target_precompile_headers(_core_${level} PRIVATE <pybind11/eigen.h> <pybind11/stl.h>)
+  target_precompile_headers(_core_${level} PRIVATE cpp/intrinsics.hpp
+                            <pybind11/eigen.h> <pybind11/stl.h>)
   install(TARGETS _core_${level} DESTINATION kernfold)
 endforeach()
 

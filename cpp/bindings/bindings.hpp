@@ -12,9 +12,17 @@ using ReleaseGil = py::call_guard<py::gil_scoped_release>;
 // An array argument. A wrong layout or type fails, so there is no hidden copy.
 inline py::arg array(const char* name) { return py::arg(name).noconvert(); }
 
-// Classes must be py::module_local(), because each instruction set has a module of its own.
-void bind_linalg(py::module_& m);
-void bind_covariance(py::module_& m);
-void bind_gp(py::module_& m);
-void bind_latent(py::module_& m);
+// A file defines one static Binder, whose function then runs on import. Classes must be
+// py::module_local(), because each instruction set has a module of its own.
+struct Binder {
+  // pybind11 must know a base class before it meets a class derived from it.
+  enum Stage { kBaseClasses, kRest };
+  explicit Binder(void (*bind)(py::module_&), Stage stage = kRest);
+};
+
+// Binds a class that Python only constructs and hands on.
+template <class Part, class Base, class... Arguments>
+void bind_part(py::module_& m, const char* name) {
+  py::classh<Part, Base>(m, name, py::module_local()).def(py::init<Arguments...>());
+}
 }  // namespace kernfold

@@ -3,6 +3,7 @@
 #include "bindings/bindings.hpp"
 
 namespace kernfold {
+namespace {
 void bind_covariance(py::module_& m) {
   py::class_<Term, TermPointer>(m, "Term", py::module_local());
   m.def("constant_term", &constant_term);
@@ -21,4 +22,7 @@ void bind_covariance(py::module_& m) {
       .def(py::init<TermPointer, Vector, std::vector<Index>>())
       .def("check_dimensions", &Covariance::check_dimensions);
 }
+
+const Binder covariance_binder(bind_covariance, Binder::kBaseClasses);
+}  // namespace
 }  // namespace kernfold

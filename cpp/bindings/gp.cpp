@@ -2,6 +2,7 @@
 #include "gp/exact_likelihood.hpp"
 
 namespace kernfold {
+namespace {
 void bind_gp(py::module_& m) {
   // The value is None where the likelihood is undefined. A gradient not asked for is empty.
   py::classh<Likelihood>(m, "Likelihood", py::module_local())
@@ -23,4 +24,7 @@ void bind_gp(py::module_& m) {
            }),
            array("Y"), py::arg("covariance"), py::arg("extra_noise") = Vector());
 }
+
+const Binder gp_binder(bind_gp, Binder::kBaseClasses);
+}  // namespace
 }  // namespace kernfold

@@ -1,12 +1,10 @@
 #include "bindings/bindings.hpp"
 #include "gp/latent/fit.hpp"
+#include "gp/latent/smoother.hpp"
+#include "gp/latent/tsne.hpp"
 
 namespace kernfold {
 namespace {
-template <class Part, class Base, class... Arguments>
-void bind_part(py::module_& m, const char* name) {
-  py::classh<Part, Base>(m, name, py::module_local()).def(py::init<Arguments...>());
-}
 
 void bind_engine(py::module_& m) {
   py::classh<LatentObjective>(m, "LatentObjective", py::module_local())
@@ -25,9 +23,10 @@ void bind_engine(py::module_& m) {
   py::class_<LatentFit>(m, "LatentFit", py::module_local())
       .def(py::init([](std::shared_ptr<LatentObjective> objective, VectorView start,
                        VectorView lower, VectorView upper, Vector units, Index window,
-                       double tolerance) {
+                       double tolerance, std::shared_ptr<Preconditioner> preconditioner) {
         require(objective && window > 0, "A fit needs an objective and a positive window.");
         LbfgsOptions options;
+        options.preconditioner = preconditioner;
         options.max_iterations = 0;
         options.window = window;
         options.tolerance = tolerance;
@@ -42,7 +41,6 @@ void bind_engine(py::module_& m) {
         return f.search().running() || f.search().status() == Lbfgs::Status::kOutOfIterations;
       });
 }
-}  // namespace
 
 void bind_latent(py::module_& m) {
   py::classh<LatentPrior>(m, "LatentPrior", py::module_local());
@@ -52,6 +50,15 @@ void bind_latent(py::module_& m) {
   py::classh<LatentMap>(m, "LatentMap", py::module_local());
   bind_part<FreeLatents, LatentMap, Index, Index>(m, "FreeLatents");
 
+  py::classh<Preconditioner>(m, "Preconditioner", py::module_local());
+  bind_part<NeighbourhoodSmoother, Preconditioner, Index, Index, double, double>(
+      m, "NeighbourhoodSmoother");
+
   bind_engine(m);
+  m.def("tsne", &tsne, array("squared_distances"), array("start"), py::arg("perplexity"),
+        py::arg("iterations"), ReleaseGil());
 }
+
+const Binder latent_binder(bind_latent, Binder::kBaseClasses);
+}  // namespace
 }  // namespace kernfold

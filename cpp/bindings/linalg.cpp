@@ -3,6 +3,7 @@
 #include "linalg/product.hpp"
 
 namespace kernfold {
+namespace {
 void bind_linalg(py::module_& m) {
   m.def(
       "product",
@@ -23,4 +24,7 @@ void bind_linalg(py::module_& m) {
       },
       array("K"), array("B"), ReleaseGil());
 }
+
+const Binder linalg_binder(bind_linalg);
+}  // namespace
 }  // namespace kernfold

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "bindings/bindings.hpp"
 #include "linalg/parallel.hpp"
 
@@ -10,7 +12,16 @@ void raise_pending_signal() {
   py::gil_scoped_acquire gil;
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
+
+auto& binders() {
+  static std::multimap<kernfold::Binder::Stage, void (*)(py::module_&)> by_stage;
+  return by_stage;
+}
 }  // namespace
+
+kernfold::Binder::Binder(void (*bind)(py::module_&), Stage stage) {
+  binders().emplace(stage, bind);
+}
 
 PYBIND11_MODULE(KERNFOLD_MODULE, m) {
   using namespace kernfold;
@@ -27,8 +38,5 @@ PYBIND11_MODULE(KERNFOLD_MODULE, m) {
 
   m.def("max_threads", &max_threads);
   m.def("cap_threads", &cap_threads);
-  bind_linalg(m);
-  bind_covariance(m);
-  bind_gp(m);
-  bind_latent(m);
+  for (const auto& [stage, bind] : binders()) bind(m);
 }

@@ -18,13 +18,17 @@ Lbfgs::Lbfgs(VectorView start, Vector lower, Vector upper, LbfgsOptions options)
       gradient_(x_.size()),
       trial_(x_),
       direction_(x_.size()),
+      scratch_(x_.size()),
       free_(x_.size()),
       steps_(x_.size(), options.memory),
       changes_(x_.size(), options.memory),
       curvatures_(options.memory),
       coefficients_(options.memory),
       past_values_(Vector::Constant(options.window, kInfinity)),
-      value_(kInfinity) {}
+      value_(kInfinity) {
+  require(!options.preconditioner || options.preconditioner->size() <= x_.size(),
+          "The preconditioner is larger than the problem.");
+}
 
 Lbfgs::Lbfgs(VectorView start, LbfgsOptions options)
     : Lbfgs(start, Vector::Constant(start.size(), -kInfinity),
@@ -92,15 +96,15 @@ void Lbfgs::start_line_search() {
            (x_.array() < upper_.array() || gradient_.array() > 0))
               .cast<double>();
   direction_ = -gradient_.cwiseProduct(free_);
-  const double steepest = direction_.lpNorm<Eigen::Infinity>();
-  if (steepest == 0) {
+  if (direction_.isZero(0)) {
     status_ = Status::kConverged;
     return;
   }
-  if (pairs_ > 0) choose_direction();
+  if (options_.preconditioner) options_.preconditioner->move_to(x_, iterations_);
+  choose_direction();
   trials_ = 0;
   shortened_ = false;
-  try_step(pairs_ > 0 ? 1 : options_.first_step / steepest);
+  try_step(pairs_ > 0 ? 1 : options_.first_step / direction_.lpNorm<Eigen::Infinity>());
 }
 
 // The two-loop recursion.
@@ -111,14 +115,22 @@ void Lbfgs::choose_direction() {
     coefficients_[i] = steps_.col(i).dot(direction_) / curvatures_[i];
     direction_ -= coefficients_[i] * changes_.col(i);
   }
-  const Index newest = (pairs_ - 1) % memory;
-  direction_ *= curvatures_[newest] / changes_.col(newest).squaredNorm();
+  precondition(direction_);
+  if (pairs_ > 0) {
+    const Index newest = (pairs_ - 1) % memory;
+    precondition(scratch_ = changes_.col(newest));
+    direction_ *= curvatures_[newest] / changes_.col(newest).dot(scratch_);
+  }
   for (Index pair = oldest; pair < pairs_; ++pair) {
     const Index i = pair % memory;
     const double correction = changes_.col(i).dot(direction_) / curvatures_[i];
     direction_ += (coefficients_[i] - correction) * steps_.col(i);
   }
   direction_.array() *= free_.array();
+}
+
+void Lbfgs::precondition(Vector& v) {
+  if (options_.preconditioner) options_.preconditioner->apply(v);
 }
 
 void Lbfgs::try_step(double step) {

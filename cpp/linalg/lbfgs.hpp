@@ -1,10 +1,22 @@
 #pragma once
+#include <memory>
 #include <optional>
 
 #include "linalg/types.hpp"
 
 namespace kernfold {
+// A positive definite guess at the inverse Hessian, up to a factor. It acts on the first size()
+// coordinates, which must have no bounds, and is the identity on the rest.
+class Preconditioner {
+ public:
+  virtual ~Preconditioner() = default;
+  virtual Index size() const = 0;
+  virtual void move_to(const Vector& point, Index iteration) = 0;
+  virtual void apply(Vector& v) = 0;
+};
+
 struct LbfgsOptions {
+  std::shared_ptr<Preconditioner> preconditioner;  // Optional; not to be shared between searches.
   Index max_iterations = 1000;
   Index memory = 20;      // Steps remembered.
   Index window = 1;       // It has converged when the last `window` iterations gained...
@@ -41,11 +53,12 @@ class Lbfgs {
   void accept(double value, VectorView gradient);
   void start_line_search();
   void choose_direction();
+  void precondition(Vector& v);
   void try_step(double step);
 
   LbfgsOptions options_;
   Vector lower_, upper_;
-  Vector x_, gradient_, trial_, direction_;
+  Vector x_, gradient_, trial_, direction_, scratch_;
   Vector free_;  // 0 where the gradient presses a coordinate against its bound, otherwise 1.
   Matrix steps_, changes_;            // Of x and of the gradient; rings of `memory` columns.
   Vector curvatures_, coefficients_;  // For each column of the rings.
