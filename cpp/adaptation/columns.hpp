@@ -1,0 +1,26 @@
+// Column-by-column statistics and maps, with separate ones for each group of rows.
+// They act on the stored values of dense or sparse rows. Tables are (groups, D).
+#pragma once
+#include "linalg/rows.hpp"
+
+namespace kernfold {
+struct ColumnStatistics {
+  RowMatrix mean;
+  RowMatrix deviation;  // The population's; exactly 0 for a column that is constant to rounding.
+  RowMatrix minimum;
+  RowMatrix ties;  // The share of rows that repeat the minimum.
+};
+
+// Every group below n_groups must have a row. Neither large offsets nor extreme units lose digits.
+ColumnStatistics column_statistics(const Rows& X, IndicesView groups, Index n_groups);
+
+// These two write the stored values into `out`, and return rows that read them from there.
+
+// (x - mean) * factor. Sparse rows stay sparse, with the means subtracted implicitly.
+Rows standardize(const Rows& X, IndicesView groups, RowMatrixView mean, RowMatrixView factor,
+                 Eigen::Ref<Vector> out);
+
+// r(x) - r(0), where r is the signed square root of x - floor, so that zeros stay zeros.
+// Where the floor is NaN, x itself.
+Rows take_roots(const Rows& X, IndicesView groups, RowMatrixView floor, Eigen::Ref<Vector> out);
+}  // namespace kernfold

@@ -1,0 +1,43 @@
+#include "adaptation/flow.hpp"
+
+#include <cmath>
+
+namespace kernfold {
+namespace {
+double sinc(double x) { return x == 0 ? 1 : std::sin(x) / x; }
+
+// (1 - sinc x) / x^2, by its series where the difference would cancel.
+double sinc_deficit(double x) {
+  const double y = x * x;
+  if (x >= 0.1) return (1 - sinc(x)) / y;
+  return 1.0 / 6 - y * (1.0 / 120 - y * (1.0 / 5040 - y * (1.0 / 362880 - y / 39916800)));
+}
+}  // namespace
+
+// Each plane (s, t) gives the integral two eigenvalues, (1 + sinc angle) / 2 along s + t and
+// (1 - sinc angle) / 2 along t - s.
+Matrix flow_factor(const PrincipalPairs& pairs) {
+  const Index d = pairs.angles.size();
+  Matrix L(pairs.S.rows(), 2 * d);
+  for (Index i = 0; i < d; ++i) {
+    const double angle = pairs.angles[i];
+    const auto s = pairs.S.col(i), t = pairs.T.col(i);
+    L.col(i) = (s + t) * (std::sqrt((1 + sinc(angle)) / 2) / (2 * std::cos(angle / 2)));
+    L.col(d + i) = (t - s) * (std::sqrt(sinc_deficit(angle) / 2) / sinc(angle / 2));
+  }
+  return L;
+}
+
+Matrix flow_samples(const PrincipalPairs& pairs, VectorView times) {
+  const Index d = pairs.angles.size();
+  Matrix Phi(pairs.S.rows(), times.size() * d);
+  for (Index step = 0; step < times.size(); ++step) {
+    for (Index i = 0; i < d; ++i) {
+      const double angle = pairs.angles[i], t = times[step];
+      Phi.col(step * d + i) = (1 - t) * sinc((1 - t) * angle) / sinc(angle) * pairs.S.col(i) +
+                              t * sinc(t * angle) / sinc(angle) * pairs.T.col(i);
+    }
+  }
+  return Phi;
+}
+}  // namespace kernfold

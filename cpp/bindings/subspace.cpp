@@ -1,0 +1,49 @@
+#include "bindings/bindings.hpp"
+#include "linalg/leading.hpp"
+
+namespace kernfold {
+namespace {
+// Rows point into their arrays, so whatever returns Rows keeps its arguments alive.
+void bind_subspace(py::module_& m) {
+  using KeepFirst = py::keep_alive<0, 1>;
+  using KeepSecond = py::keep_alive<0, 2>;
+  py::class_<Rows>(m, "Rows", py::module_local())
+      .def_static(
+          "dense", [](RowMatrixView X) { return Rows::of_columns(X.transpose()); }, array("X"),
+          KeepFirst())
+      .def_static("compressed", &Rows::compressed, array("values"), array("columns"),
+                  array("starts"), py::arg("cols"), KeepFirst(), KeepSecond())
+      .def_property_readonly("shape", [](const Rows& X) { return std::pair(X.rows(), X.cols()); })
+      .def_property_readonly("size", [](const Rows& X) { return Index(X.stored_size()); })
+      .def("followed_by", &Rows::followed_by, KeepFirst(), KeepSecond())
+      .def("take", py::overload_cast<IndicesView>(&Rows::take, py::const_), KeepFirst())
+      .def("scaled", &Rows::scaled, KeepFirst())
+      .def("times", &Rows::times, ReleaseGil())
+      .def("squared_norms", &Rows::squared_norms, ReleaseGil());
+
+  m.def(
+      "leading_eigenvectors",
+      [](MatrixView A, Index k) {
+        require(A.rows() == A.cols(), "The matrix must be square.");
+        require(k >= 1 && k <= A.rows(), "The number of eigenvectors must be from 1 to the size.");
+        auto [values, vectors] = leading_eigenvectors(A, k);
+        return std::pair(std::move(values), std::move(vectors));
+      },
+      array("A"), py::arg("k"), ReleaseGil());
+
+  m.def(
+      "principal_subspaces",
+      [](const std::vector<Rows>& sets, Index k, double tolerance) {
+        std::vector<std::pair<Vector, Matrix>> results;
+        for (auto& [values, basis] : principal_subspaces(sets, k, tolerance))
+          results.emplace_back(std::move(values), std::move(basis));
+        return results;
+      },
+      py::arg("sets"), py::arg("k"), py::arg("tolerance") = kFullAccuracy, ReleaseGil());
+
+  m.def("spread_indices", &spread_indices);
+}
+
+const Binder subspace_binder(bind_subspace);
+}  // namespace
+}  // namespace kernfold

@@ -1,0 +1,115 @@
+"""What the adaptive classifiers share: domains, labels, scaling and prediction."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
+
+from kernfold._subspace import Indices, Rows, as_rows
+from kernfold._validation import Array, atomic_fit
+from kernfold.adaptation._domains import ANY_TARGET, DomainAwareEstimator, Domains, check_names
+from kernfold.adaptation._labels import as_labels, encode_labels, is_unknown
+from kernfold.adaptation._scaler import DomainScaler
+
+_DOMAIN = {"sample_domain": True}
+
+# A label from the target itself says more about the target than one from the source does.
+KNOWN_TARGET_WEIGHT = 4.0
+
+
+class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
+    """A subclass implements `_fit` and `_probabilities`."""
+
+    standardize: bool
+    __metadata_request__fit: ClassVar = {**_DOMAIN, "X_target": True, "y_target": True}
+    __metadata_request__predict: ClassVar = _DOMAIN
+    __metadata_request__predict_proba: ClassVar = _DOMAIN
+    __metadata_request__score: ClassVar = {**_DOMAIN, "allow_source": True}
+
+    @atomic_fit
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        *,
+        X_target: Any = None,
+        sample_domain: ArrayLike | None = None,
+        y_target: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from the labelled source rows and the unlabelled target rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The source's rows, or with `sample_domain` the rows of all domains.
+        y : array-like of shape (n_samples,)
+            Labels. Those of target rows are never read.
+        X_target : {array-like, sparse matrix} of shape (n_target_samples, n_features), optional
+            The target's rows.
+        sample_domain : array-like of int, of shape (n_samples,), optional
+            Each row's domain; negative marks the target. Several sources are pooled, each
+            standardised by itself.
+        y_target : array-like, optional
+            Known target labels, one for each target row (or for each row of `X`), with -1 or None
+            where unknown. If -1 is a class, use None or NaN.
+        """
+        if not isinstance(self.standardize, bool | np.bool_):
+            raise ValueError(f"standardize must be True or False, but is {self.standardize!r}.")
+        domains = self._fit_domains(X, X_target, sample_domain)
+        self.classes_, labels = encode_labels(domains, y, y_target)
+        self.scaler_ = DomainScaler()._learn(domains) if self.standardize else None
+        self._fit(domains, labels)
+        return self
+
+    def predict_proba(self, X: Any, *, sample_domain: ArrayLike | None = None) -> Array:
+        """Each class's probability. Rows are the target's unless `sample_domain` differs."""
+        return self._probabilities(*self._new_rows(X, sample_domain))
+
+    def predict(self, X: Any, *, sample_domain: ArrayLike | None = None) -> NDArray[Any]:
+        """The most probable class. Rows are the target's unless `sample_domain` differs."""
+        best = self.predict_proba(X, sample_domain=sample_domain).argmax(axis=1)
+        return self.classes_[best]
+
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        sample_domain: ArrayLike | None = None,
+        allow_source: bool = True,
+    ) -> float:
+        """Accuracy over the rows whose label is known, that is, not masked by -1, None or NaN.
+
+        `allow_source` is there because skada's scorers pass it; source rows are always allowed.
+        """
+        predicted, given = self.predict(X, sample_domain=sample_domain), as_labels(y).tolist()
+        if len(given) != len(predicted):
+            raise ValueError(f"X has {len(predicted)} rows, but y has {len(given)} labels.")
+        classes = self.classes_.tolist()
+        known = [i for i, label in enumerate(given) if not is_unknown(label, classes)]
+        if not known:
+            raise ValueError("Every label in y is masked, so there is nothing to score.")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return accuracy_score([given[i] for i in known], predicted[known], sample_weight=weights)
+
+    def _fit(self, domains: Domains, labels: Indices) -> None:
+        raise NotImplementedError
+
+    def _probabilities(self, rows: Rows, names: Indices) -> Array:
+        raise NotImplementedError
+
+    def _new_rows(self, X: Any, sample_domain: ArrayLike | None) -> tuple[Rows, Indices]:
+        X = self._check_new(X)
+        return as_rows(X), check_names(sample_domain, X.shape[0], ANY_TARGET)
+
+    def _scaled(self, rows: Rows, names: Indices) -> Rows:
+        return rows if self.scaler_ is None else self.scaler_._apply(rows, names)
+
+
+def training_rows(domains: Domains, labels: Indices) -> tuple[Indices, Array]:
+    """The rows that have labels, and their weights."""
+    known = np.flatnonzero(labels >= 0)
+    return known, np.where(domains.names[known] < 0, KNOWN_TARGET_WEIGHT, 1.0)

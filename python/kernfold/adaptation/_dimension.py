@@ -1,0 +1,145 @@
+"""The two domains' subspaces, and how many dimensions to give them."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from kernfold._memory import require_memory
+from kernfold._native import core
+from kernfold._subspace import Indices, Rows, centred, column_statistics, standardized
+from kernfold._validation import Array
+from kernfold.adaptation._domains import Domains
+
+_FIRST_SEARCH, _LAST_SEARCH = 32, 256
+_ORTHOGONAL = 0.99  # The published rule asks for 1, which real data never quite reach.
+_IDENTICAL = 1e-6
+
+
+def check_count(value: Any, name: str, *, auto: bool = False) -> int | None:
+    """A positive integer, or None for "auto" where that is allowed."""
+    if auto and isinstance(value, str) and value == "auto":
+        return None
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        choices = 'a positive integer or "auto"' if auto else "a positive integer"
+        raise ValueError(f"{name} must be {choices}, but is {value!r}.")
+    return int(value)
+
+
+def centre_sides(domains: Domains) -> Rows:
+    """The rows, with the source and the target each centred."""
+    return centred(domains.rows, domains.sides)[0]
+
+
+def leading_axes(sets: list[Rows], k: int, **options: float) -> list[Array]:
+    """Up to k principal axes of each set of rows."""
+    k = min(k, max(min(rows.shape) for rows in sets))
+    sizes = [rows.shape for rows in sets]
+    require_memory(
+        sum(k * (2 * max(size) + 10 * min(size)) for size in sizes),
+        f"Finding {k:,} principal axes of data with {sizes[0][1]:,} features",
+        "Lower n_components.",
+    )
+    return [axes for _, axes in core.principal_subspaces(sets, k, **options)]
+
+
+def disagreement(rows: Rows, domains: Domains, k: int) -> tuple[Array, list[Array]]:
+    """The disagreement for 1 to k dimensions, or to the lower rank, and each domain's axes."""
+    pooled, *axes = leading_axes([rows, *_split(rows, domains)], k)
+    _require_rank(axes, 1)
+    k = min(basis.shape[1] for basis in (*axes, pooled))
+    return core.subspace_disagreement(axes[0][:, :k], axes[1][:, :k], pooled[:, :k]), axes
+
+
+def principal_subspaces(
+    rows: Rows, domains: Domains, n_components: Any, at_least: int = 1
+) -> tuple[Array, Array]:
+    """Bases (D, d) of the source's and the target's centred rows; equal if there is no target.
+
+    "auto" takes the first d at which the subspaces disagree entirely (or else the d at which they
+    disagree most), raised to `at_least` as far as the ranks allow.
+    """
+    d = check_count(n_components, "n_components", auto=True)
+    if d is None and len(domains.target) > 0:
+        axes, d = _search(rows, domains, at_least)
+    else:
+        sets = _split(rows, domains)
+        for side, part in zip(("source", "target"), sets, strict=False):
+            _require_size(side, part, d or 1)
+        axes = leading_axes(sets, d or _LAST_SEARCH)
+        _require_rank(axes, d or 1)
+    return axes[0][:, :d], axes[-1][:, :d]
+
+
+def flow_subspaces(
+    rows: Rows,
+    domains: Domains,
+    n_components: Any,
+    source_labels: Indices | None,
+    at_least: int = 1,
+) -> tuple[Array, Array]:
+    """As `principal_subspaces`, with a partial least squares source basis if labels are given."""
+    source, target = principal_subspaces(rows, domains, n_components, at_least)
+    if source_labels is None:
+        return source, target
+    part, groups = domains.rows.take(domains.source), _source_groups(domains)
+    mean, deviation, _, _ = column_statistics(part, groups)
+    d = source.shape[1]
+    weights = core.pls_weights(
+        standardized(part, groups, mean, deviation), source_labels, source_labels.max() + 1, d
+    )
+    found = weights.shape[1]
+    if found < (1 if n_components == "auto" else d):
+        raise ValueError(
+            f"n_components={n_components} is too many: the labels give partial least squares only "
+            f'{found} directions. Lower it, or use source_subspace="pca".'
+        )
+    return weights, target[:, :found] if len(domains.target) > 0 else weights
+
+
+def uses_labels(source_subspace: Any) -> bool:
+    """Whether `source_subspace` names partial least squares."""
+    if not isinstance(source_subspace, str) or source_subspace not in ("pca", "pls"):
+        raise ValueError(f'source_subspace must be "pca" or "pls", but is {source_subspace!r}.')
+    return source_subspace == "pls"
+
+
+def _source_groups(domains: Domains) -> Indices:
+    return np.unique(domains.names[domains.source], return_inverse=True)[1]
+
+
+def _split(rows: Rows, domains: Domains) -> list[Rows]:
+    return [rows.take(side) for side in (domains.source, domains.target) if len(side) > 0]
+
+
+def _search(rows: Rows, domains: Domains, at_least: int) -> tuple[list[Array], int]:
+    k = max(_FIRST_SEARCH, at_least)
+    while True:
+        curve, axes = disagreement(rows, domains, k)
+        if curve.max() >= _ORTHOGONAL or len(curve) < k or k >= _LAST_SEARCH:
+            break
+        k = min(2 * k, _LAST_SEARCH)
+    if curve.max() < _IDENTICAL:  # No dimension is worse than another, so keep them all.
+        return axes, len(curve)
+    first = int(np.argmax(np.minimum(curve, _ORTHOGONAL))) + 1
+    return axes, min(max(first, at_least), len(curve))
+
+
+def _require_size(side: str, rows: Rows, d: int) -> None:
+    n_rows, n_features = rows.shape
+    if d > min(n_rows - 1, n_features):
+        raise ValueError(
+            f"n_components={d} is too many: the {side}, with {n_rows} rows and {n_features} "
+            f'feature(s), has at most {min(n_rows - 1, n_features)}. Lower it, or use "auto".'
+        )
+
+
+def _require_rank(axes: list[Array], d: int) -> None:
+    for side, basis in zip(("source", "target"), axes, strict=False):
+        if (rank := basis.shape[1]) == 0:
+            raise ValueError(f"Every column of the {side} is constant: its rows are all the same.")
+        if rank < d:
+            raise ValueError(
+                f"n_components={d} is too many: the {side}'s centred rows have rank {rank}. "
+                'Lower it, or use "auto".'
+            )

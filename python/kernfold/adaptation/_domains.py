@@ -1,0 +1,170 @@
+"""Which rows are the source's and which the target's, however the user says it."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from kernfold._subspace import Indices, Rows, as_rows
+
+SOURCE, TARGET = 1, -1  # The names of the domains when the user gives none.
+ANY_TARGET = np.iinfo(np.int64).min  # Of new rows with no name: no fitted target in particular.
+
+
+@dataclass
+class Domains:
+    """The rows of `X`, followed by those of `X_target`, with the domain of each."""
+
+    rows: Rows
+    names: Indices  # Negative for the target, as in skada.
+    n_given: int  # The number of rows in `X`.
+
+    @cached_property
+    def source(self) -> Indices:
+        return np.flatnonzero(self.names >= 0)
+
+    @cached_property
+    def target(self) -> Indices:
+        return np.flatnonzero(self.names < 0)
+
+    @cached_property
+    def sides(self) -> Indices:
+        """0 for each source row and 1 for each target row."""
+        return (self.names < 0).astype(np.int64)
+
+
+class DomainAwareEstimator(BaseEstimator):
+    """Accepts sparse data, and asks scikit-learn's metadata routing for the domains."""
+
+    __metadata_request__fit: ClassVar = {"sample_domain": True, "X_target": True}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _fit_domains(self, X: Any, X_target: Any, sample_domain: ArrayLike | None) -> Domains:
+        domains = resolve_domains(X, X_target, sample_domain, self)
+        if len(domains.target) == 0:
+            warnings.warn(
+                f"{type(self).__name__} was given no target rows, so it does not adapt. "
+                "Pass X_target=, or sample_domain= with negative values for the target.",
+                NoTargetWarning,
+                stacklevel=4,
+            )
+        return domains
+
+    def _check_new(self, X: Any) -> Any:
+        """Validate the data given to a fitted model."""
+        check_is_fitted(self)
+        checked = check_matrix(X, "X")
+        validate_data(
+            self, X if hasattr(X, "columns") else checked, reset=False, skip_check_array=True
+        )
+        return checked
+
+
+class NoTargetWarning(UserWarning):
+    """A model was fitted with no target rows, and so did not adapt."""
+
+
+def check_matrix(X: Any, name: str) -> Any:
+    """X as a finite float64 array in C order, or as a CSR matrix with no repeated entries."""
+    try:
+        X = check_array(X, accept_sparse="csr", dtype=np.float64, order="C", input_name=name)
+    except ValueError as error:
+        if name == "X" or name in str(error):
+            raise
+        raise ValueError(f"{name} is not usable: {error}") from None
+    if sparse.issparse(X):
+        as_rows(X)  # Checks the indices, which SciPy trusts.
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+    return X
+
+
+def check_names(sample_domain: ArrayLike | None, n_rows: int, default: int) -> Indices:
+    """The domain of each row."""
+    if sample_domain is None:
+        return np.full(n_rows, default, dtype=np.int64)
+    names = np.asarray(sample_domain)
+    if names.shape != (n_rows,):
+        raise ValueError(
+            f"sample_domain must have one entry for each of X's {n_rows} rows, "
+            f"but has shape {names.shape}."
+        )
+    if names.dtype.kind not in "iuf" or not np.all(np.isfinite(names) & (names == names.round())):
+        raise ValueError(
+            "sample_domain must hold integers: negative for target rows, and zero or positive for "
+            "source rows."
+        )
+    return names.astype(np.int64)
+
+
+def resolve_domains(
+    X: Any,
+    X_target: Any,
+    sample_domain: ArrayLike | None = None,
+    estimator: BaseEstimator | None = None,
+) -> Domains:
+    """Validate the data of a fit, and record their width and column names on `estimator`."""
+    given = check_matrix(X, "X" if estimator is not None else "Xs")
+    names = check_names(sample_domain, given.shape[0], SOURCE)
+    if estimator is not None:
+        validate_data(estimator, X if hasattr(X, "columns") else given, skip_check_array=True)
+    if X_target is None:
+        return _require_two_rows_each(Domains(as_rows(given), names, len(names)))
+
+    if (names < 0).any():
+        raise ValueError(
+            "The target was named twice: pass either X_target, or negative values in "
+            "sample_domain, but not both."
+        )
+    target = check_matrix(X_target, "X_target" if estimator is not None else "Xt")
+    if target.shape[1] != given.shape[1]:
+        raise ValueError(
+            f"The source has {given.shape[1]} features (columns) but the target has "
+            f"{target.shape[1]}. Both domains must describe their rows by the same features."
+        )
+    if hasattr(X, "columns") and hasattr(X_target, "columns"):
+        _require_same_columns(list(X.columns), list(X_target.columns))
+    if sparse.issparse(given) != sparse.issparse(target):
+        given, target = sparse.csr_array(given), sparse.csr_array(target)
+    rows = as_rows(given).followed_by(as_rows(target))
+    all_names = np.concatenate([names, np.full(target.shape[0], TARGET)])
+    return _require_two_rows_each(Domains(rows, all_names, len(names)))
+
+
+def resolve_pair(Xs: Any, Xt: Any) -> Domains:
+    """Validate the two domains given to a function."""
+    if Xt is None:
+        raise ValueError("Xt must be the target's rows, but is None.")
+    return resolve_domains(Xs, Xt)
+
+
+def _require_same_columns(source: list[Any], target: list[Any]) -> None:
+    for ours, theirs in zip(source, target, strict=True):
+        if ours != theirs:
+            raise ValueError(
+                f"The domains' feature names must match, in order, but the source has {ours!r} "
+                f"where the target has {theirs!r}."
+            )
+
+
+def _require_two_rows_each(domains: Domains) -> Domains:
+    if len(domains.source) == 0:
+        raise ValueError("There are no source rows: every entry of sample_domain is negative.")
+    for name, count in zip(*np.unique(domains.names, return_counts=True), strict=True):
+        if count < 2:
+            raise ValueError(
+                f"The {'target' if name < 0 else 'source'} domain ({name}) has only 1 sample, "
+                "but a domain needs at least 2 rows to have a mean and a spread."
+            )
+    return domains

@@ -1,0 +1,92 @@
+"""Kernel ridge classification of embedded rows, in time linear in their number."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import gen_batches
+
+from kernfold._native import core
+from kernfold._subspace import Indices, Rows, as_rows
+from kernfold._validation import Array
+
+_BATCH = 8192
+
+
+def softness(n_features: int) -> float:
+    """How gently to normalise rows. A row's length is noise among many features, but not few."""
+    return (8 / n_features) ** 2
+
+
+def count_anchors(n_rows: int, n_classes: int) -> int:
+    """Enough to give each class several, and more as the data grow."""
+    return max(300, min(n_rows // 10, 600), min(10 * n_classes, 1500))
+
+
+def spread_rows(Z: Array, count: int) -> Indices:
+    """At most `count` rows spread along the first coordinate, whatever order the rows are in."""
+    return np.argsort(Z[:, 0], kind="stable")[core.spread_indices(len(Z), count)]
+
+
+class AnchorKernel(BaseEstimator):
+    """Normalises rows and compares them with anchor rows; with no anchors the kernel is linear.
+
+    Its methods trust their input, as only the adaptive classifiers call them.
+    """
+
+    def __init__(self, n_anchors: int, softness: float) -> None:
+        self.n_anchors = n_anchors
+        self.softness = softness
+
+    def fit(self, Z: Array) -> Self:
+        self.radius_ = float(np.sqrt(np.einsum("ij,ij->", Z, Z) / len(Z))) or 1.0
+        self.anchors_ = self.normalize(Z[spread_rows(Z, self.n_anchors)])
+        return self
+
+    def normalize(self, Z: Array) -> Array:
+        return core.towards_sphere(Z.T, self.radius_, self.softness).T
+
+    def features(self, Z: Array) -> Rows:
+        return as_rows(core.anchor_features(self.normalize(Z).T, self.anchors_.T).T)
+
+    def penalty(self) -> Array:
+        return core.anchor_penalty(self.anchors_.T)
+
+    def scores(self, Z: Array, weights: Array) -> Array:
+        batches = gen_batches(len(Z), _BATCH)
+        return np.vstack([self.features(Z[batch]).times(weights) for batch in batches])
+
+
+class AnchorRidgeClassifier(BaseEstimator):
+    """`GFKClassifier`'s default: Gaussian kernel ridge regression on class indicators.
+
+    Its methods trust their input, as only `GFKClassifier` calls them.
+    """
+
+    def __init__(self, softness: float) -> None:
+        self.softness = softness
+
+    def fit(self, Z: Array, y: NDArray[np.generic], sample_weight: Array) -> Self:
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.mean_ = Z.mean(axis=0)
+        # The features are scaled first, so that no choice of units can overflow their squares.
+        self.unit_ = float(np.abs(Z - self.mean_).max()) or 1.0
+        Z = (Z - self.mean_) / self.unit_
+        n_classes = len(self.classes_)
+        self.kernel_ = AnchorKernel(count_anchors(len(Z), n_classes), self.softness).fit(Z)
+        order = spread_rows(Z, len(Z))  # The fit then does not depend on the rows' order.
+        self.coef_ = core.fit_ridge(
+            self.kernel_.features(Z[order]),
+            self.kernel_.penalty(),
+            labels[order],
+            n_classes,
+            sample_weight[order],
+        )
+        return self
+
+    def predict_proba(self, Z: Array) -> Array:
+        return core.softmax(self.kernel_.scores((Z - self.mean_) / self.unit_, self.coef_))
+
+    def predict(self, Z: Array) -> NDArray[np.generic]:
+        return self.classes_[self.predict_proba(Z).argmax(axis=1)]

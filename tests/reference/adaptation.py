@@ -1,0 +1,78 @@
+"""Subspaces, the geodesic flow and measures of shift, by their definitions."""
+
+import numpy as np
+from scipy import linalg
+from scipy.spatial.distance import cdist, pdist
+
+
+def standardize(X):
+    deviation = X.std(axis=0)
+    return (X - X.mean(axis=0)) / np.where(deviation > 0, deviation, 1)
+
+
+def principal_axes(X, d):
+    return np.linalg.svd(X - X.mean(axis=0), full_matrices=False)[2][:d].T
+
+
+def flow(Ps, Pt, t):
+    """The subspace at time t. Needs angles well away from zero."""
+    U, cosines, Vt = np.linalg.svd(Ps.T @ Pt)
+    S, T, angles = Ps @ U, Pt @ Vt.T, np.arccos(cosines)
+    return S * np.cos(t * angles) + (T - S * cosines) / np.sin(angles) * np.sin(t * angles)
+
+
+def flow_factor(Ps, Pt):
+    """L such that L L' is the integral of the flow's projections, by Gauss-Legendre quadrature."""
+    nodes, weights = np.polynomial.legendre.leggauss(12)
+    U, cosines, Vt = np.linalg.svd(Ps.T @ Pt)
+    S, T, turns = Ps @ U, Pt @ Vt.T, np.arccos(np.minimum(cosines, 1)) / np.pi
+    samples = [
+        np.sqrt(weight / 2)
+        * ((1 - t) * np.sinc((1 - t) * turns) * S + t * np.sinc(t * turns) * T)
+        / np.sinc(turns)
+        for t, weight in zip((nodes + 1) / 2, weights, strict=True)
+    ]
+    U, values, _ = np.linalg.svd(np.hstack(samples), full_matrices=False)
+    return (U * values)[:, : 2 * Ps.shape[1]]
+
+
+def flow_kernel(Ps, Pt):
+    L = flow_factor(Ps, Pt)
+    return L @ L.T
+
+
+def pls_weights(X, y, d):
+    X, Y = standardize(X), standardize((y[:, None] == np.unique(y)).astype(float))
+    weights = []
+    for _ in range(d):
+        weights.append(np.linalg.svd(X.T @ Y, full_matrices=False)[0][:, 0])
+        u = X @ weights[-1] / np.linalg.norm(X @ weights[-1])
+        X = X - np.outer(u, u @ X)
+    return np.transpose(weights)
+
+
+def disagreement(Ps, Pt, pooled):
+    def sine(P, d):
+        return np.sin(linalg.subspace_angles(P[:, :d], pooled[:, :d]).max())
+
+    return np.array([(sine(Ps, d) + sine(Pt, d)) / 2 for d in range(1, Ps.shape[1] + 1)])
+
+
+def rank_of_domain(Xs, Xt, d):
+    Ps, Pt = principal_axes(Xs, d), principal_axes(Xt, d)
+    U, cosines, Vt = np.linalg.svd(Ps.T @ Pt)
+    ratio = (Xs @ Ps @ U).var(axis=0) / (Xt @ Pt @ Vt.T).var(axis=0)
+    return np.mean(np.arccos(cosines) * (ratio / 2 + 1 / (2 * ratio) - 1))
+
+
+def median_bandwidth(Xs, Xt):
+    return np.sqrt(np.median(pdist(np.vstack([Xs, Xt]), "sqeuclidean")))
+
+
+def gaussian(A, B, bandwidth):
+    return np.exp(-cdist(A, B, "sqeuclidean") / bandwidth**2)
+
+
+def mmd(Xs, Xt, bandwidth):
+    ss, st, tt = (gaussian(*pair, bandwidth).mean() for pair in [(Xs, Xs), (Xs, Xt), (Xt, Xt)])
+    return np.sqrt(ss - 2 * st + tt)
