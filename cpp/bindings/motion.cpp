@@ -1,0 +1,45 @@
+#include "bindings/bindings.hpp"
+#include "motion/amc.hpp"
+#include "motion/kinematics.hpp"
+
+namespace kernfold {
+namespace {
+// Each row of `geometry` is a bone's axes (row by row), direction and length.
+Kinematics make_kinematics(const std::vector<Index>& parents, RowMatrixView geometry,
+                           const std::vector<std::vector<Index>>& freedoms, VectorView origin,
+                           double unit) {
+  require(freedoms.size() == parents.size() && geometry.rows() == Index(parents.size()) &&
+              geometry.cols() == 13 && origin.size() == 3,
+          "The skeleton's arrays must each describe every bone.");
+  std::vector<Bone> bones;
+  for (Index b = 0; b < geometry.rows(); ++b) {
+    const double* row = geometry.row(b).data();
+    bones.push_back(
+        {parents[b], Eigen::Matrix3d(row).transpose(), Eigen::Vector3d(row + 9), row[12], {}});
+    for (const Index code : freedoms[b]) {
+      require(0 <= code && code <= Index(Freedom::kLength), "No such degree of freedom.");
+      bones.back().freedoms.push_back(Freedom(code));
+    }
+  }
+  return {std::move(bones), origin, unit};
+}
+
+void bind_motion(py::module_& m) {
+  py::class_<Kinematics>(m, "Kinematics", py::module_local())
+      .def(py::init(&make_kinematics))
+      .def("positions", &Kinematics::positions, array("motion"), ReleaseGil())
+      .def("linearise", &Kinematics::linearise, array("pose"), py::arg("joints"));
+
+  m.def(
+      "parse_amc",
+      [](std::string_view text, const std::vector<std::string>& bones,
+         const std::vector<Index>& widths) {
+        AmcFile file = parse_amc(text, bones, widths);
+        return std::tuple{file.frames, std::move(file.values), file.radians, file.frame_rate};
+      },
+      ReleaseGil());
+}
+
+const Binder motion_binder(bind_motion);
+}  // namespace
+}  // namespace kernfold

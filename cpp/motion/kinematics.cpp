@@ -1,0 +1,106 @@
+#include "motion/kinematics.hpp"
+
+#include <Eigen/Geometry>
+#include <cmath>
+
+#include "linalg/parallel.hpp"
+
+namespace kernfold {
+namespace {
+constexpr double kDegree = EIGEN_PI / 180;
+constexpr Index kFramesPerTask = 128;
+
+bool shifts(Freedom freedom) { return freedom <= Freedom::kTz; }
+bool turns(Freedom freedom) { return !shifts(freedom) && freedom != Freedom::kLength; }
+int axis_of(Freedom freedom) { return static_cast<int>(freedom) % 3; }
+
+// frame <- frame R, where R turns about one coordinate axis.
+void turn_about(int axis, double degrees, Eigen::Matrix3d& frame) {
+  const double c = std::cos(degrees * kDegree), s = std::sin(degrees * kDegree);
+  const Eigen::Vector3d u = frame.col((axis + 1) % 3), v = frame.col((axis + 2) % 3);
+  frame.col((axis + 1) % 3) = c * u + s * v;
+  frame.col((axis + 2) % 3) = c * v - s * u;
+}
+}  // namespace
+
+Kinematics::Kinematics(std::vector<Bone> bones, const Eigen::Vector3d& origin, double unit)
+    : bones_(std::move(bones)), first_channels_{0}, origin_(origin), unit_(unit) {
+  for (Index b = 0; b < count_bones(); ++b) {
+    require(-1 <= bones_[b].parent && bones_[b].parent < b, "A bone must come after its parent.");
+    first_channels_.push_back(first_channels_.back() + bones_[b].freedoms.size());
+  }
+}
+
+void Kinematics::place(const double* pose, std::vector<Placement>& placed,
+                       Eigen::Matrix3Xd& axes) const {
+  for (Index b = 0; b < count_bones(); ++b) {
+    const Bone& bone = bones_[b];
+    const Index first = first_channels_[b], last = first_channels_[b + 1] - 1;
+    const bool root = bone.parent < 0;
+    const Eigen::Matrix3d rest = root ? bone.axes : placed[bone.parent].turn * bone.axes;
+    Eigen::Matrix3d frame = rest;
+    Placement& own = placed[b];
+    own.start = root ? origin_ : placed[bone.parent].end;
+    Index stretch = -1;
+    for (Index c = last; c >= first; --c) {  // The last turn is the leftmost factor.
+      const Freedom freedom = bone.freedoms[c - first];
+      if (turns(freedom)) {
+        axes.col(c) = frame.col(axis_of(freedom));
+        turn_about(axis_of(freedom), pose[c], frame);
+      } else if (shifts(freedom)) {
+        axes.col(c) = rest.col(axis_of(freedom));
+        own.start += pose[c] * axes.col(c);
+      } else {
+        stretch = c;
+      }
+    }
+    own.turn = root ? frame : frame * bone.axes.transpose();
+    const Eigen::Vector3d along = own.turn * bone.direction;
+    if (stretch >= 0) axes.col(stretch) = along;
+    own.end = own.start + (stretch >= 0 ? pose[stretch] : bone.length) * along;
+  }
+}
+
+RowMatrix Kinematics::positions(RowMatrixView motion) const {
+  require(motion.cols() == count_channels(), "A pose needs one value for each channel.");
+  RowMatrix ends(motion.rows(), 3 * count_bones());
+  const int threads = threads_for(1000.0 * motion.size());
+  parallel_for(count_pieces(motion.rows(), kFramesPerTask), threads, [&](Index task, int) {
+    std::vector<Placement> placed(bones_.size());
+    Eigen::Matrix3Xd axes(3, count_channels());
+    const Range frames = piece(task, kFramesPerTask, motion.rows());
+    for (Index t = frames.begin; t < frames.end; ++t) {
+      place(motion.row(t).data(), placed, axes);
+      for (Index b = 0; b < count_bones(); ++b)
+        ends.row(t).segment<3>(3 * b) = unit_ * placed[b].end;
+    }
+  });
+  return ends;
+}
+
+std::pair<Vector, RowMatrix> Kinematics::linearise(VectorView pose,
+                                                   const std::vector<Index>& joints) const {
+  require(pose.size() == count_channels(), "A pose needs one value for each channel.");
+  std::vector<Placement> placed(bones_.size());
+  Eigen::Matrix3Xd axes(3, count_channels());
+  place(pose.data(), placed, axes);
+
+  Vector ends(3 * joints.size());
+  RowMatrix J = RowMatrix::Zero(ends.size(), count_channels());
+  Index row = 0;
+  for (const Index joint : joints) {
+    require(0 <= joint && joint < count_bones(), "No such joint.");
+    ends.segment<3>(row) = unit_ * placed[joint].end;
+    for (Index b = joint; b >= 0; b = bones_[b].parent) {
+      const Eigen::Vector3d lever = kDegree * (placed[joint].end - placed[b].start);
+      for (Index c = first_channels_[b]; c < first_channels_[b + 1]; ++c) {
+        const Eigen::Vector3d axis = unit_ * axes.col(c);
+        const bool turn = turns(bones_[b].freedoms[c - first_channels_[b]]);
+        J.block<3, 1>(row, c) = turn ? axis.cross(lever) : axis;
+      }
+    }
+    row += 3;
+  }
+  return {std::move(ends), std::move(J)};
+}
+}  // namespace kernfold

@@ -1,0 +1,50 @@
+// Forward kinematics of an Acclaim skeleton.
+#pragma once
+#include <vector>
+
+#include "linalg/types.hpp"
+
+namespace kernfold {
+// What one channel of a motion does to its bone. Angles are in degrees.
+enum class Freedom { kTx, kTy, kTz, kRx, kRy, kRz, kLength };
+
+struct Bone {
+  Index parent;               // An earlier bone, or -1 for the root.
+  Eigen::Matrix3d axes;       // C: its columns are the bone's own axes in the rest pose.
+  Eigen::Vector3d direction;  // Of unit length, in the rest pose.
+  double length;
+  std::vector<Freedom> freedoms;  // In the order of its channels; the first turn is applied first.
+};
+
+// With M the product of a bone's turns and t its shift, the bone starts at its parent's end plus
+// G C t and is turned by G C M C', where G is the parent's turn. The root's axes place the whole
+// motion instead: it stands at origin + C t and is turned by C M.
+class Kinematics {
+ public:
+  // Every position is multiplied by `unit`.
+  Kinematics(std::vector<Bone> bones, const Eigen::Vector3d& origin, double unit);
+
+  Index count_bones() const { return static_cast<Index>(bones_.size()); }
+  Index count_channels() const { return first_channels_.back(); }
+
+  // The end of every bone, (frames, 3 bones), for motion (frames, channels).
+  RowMatrix positions(RowMatrixView motion) const;
+
+  // The ends of some bones, (3 joints), and their derivatives by the channels of the pose.
+  std::pair<Vector, RowMatrix> linearise(VectorView pose, const std::vector<Index>& joints) const;
+
+ private:
+  struct Placement {
+    Eigen::Matrix3d turn;
+    Eigen::Vector3d start, end;
+  };
+
+  // Column c of `axes` becomes the world axis that channel c turns about or moves along.
+  void place(const double* pose, std::vector<Placement>& placed, Eigen::Matrix3Xd& axes) const;
+
+  std::vector<Bone> bones_;
+  std::vector<Index> first_channels_;  // Of each bone, and then their total.
+  Eigen::Vector3d origin_;
+  double unit_;
+};
+}  // namespace kernfold

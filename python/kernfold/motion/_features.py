@@ -1,0 +1,185 @@
+"""Turn motions into rows that a model can learn, and back."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import check_is_fitted
+
+from kernfold._validation import Array, atomic_fit
+from kernfold.motion._angles import continuous
+from kernfold.motion._motion import Motion
+
+_STILL = 1e-8  # Capture software writes rounding errors of about 1e-14 into locked channels.
+
+
+class MotionFeatures(TransformerMixin, BaseEstimator):
+    """Map motions to model features, and features back to a playable motion.
+
+    The root's travel becomes its step to the next frame, so that a pose looks the same wherever it
+    happens. Angles are made continuous and stay in degrees. Constant channels are dropped. NaNs
+    pass through, for a model to fill.
+
+    Parameters
+    ----------
+    up : {"x", "y", "z"} or None, default="y"
+        The vertical axis. The root's height stays a height, so that a long forecast cannot drift
+        off the floor. With None all three of the root's coordinates become steps.
+    exclude : sequence of str, default=()
+        Bones to leave out and hold at their mean, such as poorly tracked fingers and toes.
+
+    Attributes
+    ----------
+    skeleton_ : Skeleton
+        That of the first motion. The others need the same channels, not the same bone lengths.
+    channels_ : ndarray of shape (n_features,)
+        The channel that each feature comes from.
+    mean_pose_ : ndarray of shape (n_channels,)
+        Each channel's mean, with the root's travel at zero.
+    lengths_ : ndarray of shape (n_motions,)
+        The frames in each fitted motion, as `GPDM.fit` takes them.
+    """
+
+    def __init__(self, up: str | None = "y", exclude: Sequence[str] = ()) -> None:
+        self.up = up
+        self.exclude = exclude
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @atomic_fit
+    def fit(self, X: Motion | Sequence[Motion], y: None = None) -> Self:
+        """Find the channels that vary in one motion or a list of them."""
+        if self.up not in ("x", "y", "z", None):
+            raise ValueError(f"up must be 'x', 'y', 'z' or None; got {self.up!r}.")
+        motions = _as_list(X)
+        self.skeleton_ = skeleton = motions[0].skeleton
+        travel = [f"root.t{axis}" for axis in "xyz" if axis != self.up]
+        self.travel_ = np.flatnonzero(np.isin(skeleton.channels, travel))
+        self.frame_step_ = next((m.frame_step for m in motions if len(m) > 1), 1)
+        self.frame_rate_ = motions[0].frame_rate
+        self.lengths_ = np.array([len(motion) for motion in motions])
+
+        first = self._first_values(motions)
+        self.start_ = first[self.travel_]
+        rows = np.vstack([self._describe(motion, first) for motion in motions])
+        self.mean_pose_ = np.nansum(rows, axis=0) / np.maximum((~np.isnan(rows)).sum(axis=0), 1)
+        varies = np.fmax.reduce(rows) - np.fmin.reduce(rows) > _STILL
+        varies[self.travel_] |= np.abs(self.mean_pose_[self.travel_]) > _STILL  # A steady glide.
+        self.mean_pose_[self.travel_] = 0
+        bones = np.repeat(np.arange(len(skeleton.names)), [len(own) for own in skeleton.freedoms])
+        self.channels_ = np.flatnonzero(varies & ~np.isin(bones, skeleton.index(self.exclude)))
+        if not len(self.channels_):
+            raise ValueError("No channel varies in these motions, so there is nothing to model.")
+        return self
+
+    def transform(self, X: Motion | Sequence[Motion]) -> Array:
+        """Return one row for each frame; several motions are stacked in order."""
+        check_is_fitted(self)
+        motions = _as_list(X)
+        self._check_channels(motions)
+        return np.vstack([self._describe(m, self.mean_pose_)[:, self.channels_] for m in motions])
+
+    def inverse_transform(
+        self, X: ArrayLike, *, like: Motion | None = None, after: Motion | None = None
+    ) -> Motion:
+        """Return the motion that rows of features describe, as one sequence.
+
+        By default it has the skeleton and the starting place of the first fitted motion.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_frames, n_features) or (n_features,)
+        like : Motion, optional
+            The motion that `X` came from, as when mending it. The result has its skeleton and
+            frame numbers, and its travel and dropped channels wherever they are known.
+        after : Motion, optional
+            The motion that `X` continues. The result has its skeleton, and starts one step after
+            its last frame.
+        """
+        check_is_fitted(self)
+        rows = check_array(np.atleast_2d(X), dtype=np.float64, ensure_all_finite="allow-nan")
+        if rows.shape[1] != len(self.channels_):
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but there are {len(self.channels_)}."
+            )
+        if like is not None and after is not None:
+            raise ValueError("Give like or after, not both.")
+        values = np.tile(self.mean_pose_, (len(rows), 1))
+        values[:, self.channels_] = rows
+        steps = values[:, self.travel_]
+        values[0, self.travel_], values[1:, self.travel_] = 0, np.cumsum(steps[:-1], axis=0)
+        if like is not None:
+            return self._fill(like, values, steps)
+        counts = self.frame_step_ * np.arange(len(rows))
+        if after is None:
+            values[:, self.travel_] += self.start_
+            return Motion(self.skeleton_, values, 1 + counts, self.frame_rate_)
+        self._check_channels([after])
+        if np.isnan(place := after.values[-1, self.travel_]).any():
+            raise ValueError("The root's position is missing in the last frame of `after`.")
+        values[:, self.travel_] += place + steps[0]
+        frames = after.frames[-1] + self.frame_step_ + counts
+        return Motion(after.skeleton, values, frames, after.frame_rate)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Return names such as "lfemur.rx" and "root.tz.step"."""
+        check_is_fitted(self)
+        names = np.array(self.skeleton_.channels, dtype=object)
+        names[self.travel_] += ".step"
+        return names[self.channels_]
+
+    def _check_channels(self, motions: list[Motion]) -> None:
+        for motion in _as_list(motions):
+            if motion.channels != self.skeleton_.channels:
+                odd = sorted(set(motion.channels) ^ set(self.skeleton_.channels))
+                raise ValueError(
+                    "Every motion needs the channels of the first one fitted, in the same order; "
+                    f"{', '.join(odd) or 'their order'} differ."
+                )
+
+    def _first_values(self, motions: list[Motion]) -> Array:
+        self._check_channels(motions)
+        values = np.vstack([motion.values for motion in motions])
+        return np.nan_to_num(values[np.isnan(values).argmin(axis=0), np.arange(values.shape[1])])
+
+    def _describe(self, motion: Motion, reference: Array) -> Array:
+        """Every channel, with steps for travel and with angles near those of `reference`."""
+        values = continuous(motion.values, self.skeleton_, reference)
+        if len(motion) == 1:
+            values[:, self.travel_] = np.nan
+            return values
+        # Steps are for each `frame_step_` frames, so uneven frames still give a true velocity.
+        spans = np.diff(motion.frames)[:, np.newaxis] / self.frame_step_
+        steps = np.diff(values[:, self.travel_], axis=0) / spans
+        values[:, self.travel_] = np.vstack([steps, steps[-1]])
+        return values
+
+    def _fill(self, like: Motion, values: Array, steps: Array) -> Motion:
+        self._check_channels([like])
+        if len(like) != len(values):
+            raise ValueError(f"like has {len(like)} frames, but X has {len(values)} rows.")
+        spans = np.diff(like.frames)[:, np.newaxis] / self.frame_step_
+        values[1:, self.travel_] = np.cumsum(np.nan_to_num(steps[:-1]) * spans, axis=0)
+        dropped = np.setdiff1d(np.arange(values.shape[1]), self.channels_)
+        for channel in np.union1d(self.travel_, dropped):
+            # Across a gap, spread the miss evenly so that the path meets the far side.
+            known = like.values[:, channel]
+            if (seen := ~np.isnan(known)).any():
+                misses = (known - values[:, channel])[seen]
+                bent = values[:, channel] + np.interp(like.frames, like.frames[seen], misses)
+                values[:, channel] = np.where(seen, known, bent)
+        return Motion(like.skeleton, values, like.frames, like.frame_rate)
+
+
+def _as_list(X: Motion | Sequence[Motion]) -> list[Motion]:
+    motions = [X] if isinstance(X, Motion) else list(X)
+    if not motions or not all(isinstance(motion, Motion) for motion in motions):
+        raise TypeError("Expected a Motion, as read_motion returns, or a list of them.")
+    return motions

@@ -1,0 +1,97 @@
+"""A skeleton's poses over time."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kernfold._memory import require_memory
+from kernfold._validation import Array
+from kernfold.motion._skeleton import Skeleton, same_fields
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Motion:
+    """Poses of a skeleton, one a frame. Index it like an array: `motion[::4]` is a Motion too.
+
+    Parameters
+    ----------
+    skeleton : Skeleton
+    values : array-like of shape (n_frames, n_channels)
+        In the order of `skeleton.channels`, with angles in degrees. NaN marks a lost value.
+    frames : array-like of shape (n_frames,), optional
+        Increasing frame numbers. By default they count from 1.
+    frame_rate : float, optional
+        Frame numbers a second, where known. Few AMC files state it.
+    """
+
+    skeleton: Skeleton
+    values: Array
+    frames: NDArray[np.int64]
+    frame_rate: float | None
+
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        values: ArrayLike,
+        frames: ArrayLike | None = None,
+        frame_rate: float | None = None,
+    ) -> None:
+        values = skeleton._check(values).copy()
+        if values.ndim != 2 or not len(values):
+            raise ValueError(
+                f"A motion needs one or more frames in rows; got shape {values.shape}."
+            )
+        frames = np.arange(1, len(values) + 1) if frames is None else np.asarray(frames)
+        if frames.shape != (len(values),) or frames.dtype.kind not in "iu":
+            raise ValueError(f"frames must be {len(values)} integers, one for each row of values.")
+        if (frames[1:] <= frames[:-1]).any():
+            raise ValueError("Frame numbers must increase.")
+        if frame_rate is not None and not 0 < frame_rate < np.inf:
+            raise ValueError(f"frame_rate must be a positive number or None; got {frame_rate}.")
+        frames = frames.astype(np.int64)
+        vars(self).update(skeleton=skeleton, values=values, frames=frames, frame_rate=frame_rate)
+
+    __eq__ = same_fields
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Any) -> "Motion":
+        rows = np.atleast_1d(np.arange(len(self))[rows])
+        return replace(self, values=self.values[rows], frames=self.frames[rows])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Motion of {len(self)} frames ({self.frames[0]} to {self.frames[-1]}) "
+            f"and {self.values.shape[1]} channels>"
+        )
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """The name of each column of `values`."""
+        return self.skeleton.channels
+
+    @property
+    def frame_step(self) -> int:
+        """The largest step in frame numbers that reaches every frame."""
+        return max(int(np.gcd.reduce(np.diff(self.frames))), 1)
+
+    def positions(self) -> Array:
+        """Every joint's position in every frame, of shape (n_frames, n_bones, 3)."""
+        return self.skeleton.positions(self.values)
+
+    def with_gaps(self) -> "Motion":
+        """This motion with a row of NaN for each frame that its numbers skip, ready to mend."""
+        first, last, step = int(self.frames[0]), int(self.frames[-1]), self.frame_step
+        shape = ((last - first) // step + 1, self.values.shape[1])
+        require_memory(
+            2 * shape[0] * shape[1], f"A motion of {shape[0]:,} frames", "Check its frame numbers."
+        )
+        values = np.full(shape, np.nan)
+        values[(self.frames - first) // step] = self.values
+        return replace(self, values=values, frames=first + step * np.arange(len(values)))
