@@ -35,13 +35,41 @@ void CovarianceFill::operator()(PanelMatrix& K, Tile tile, int) const {
 }
 
 ExactLikelihood::ExactLikelihood(RowMatrixView Y, Covariance covariance, const Vector& extra_noise)
-    : n_(Y.rows()), covariance_(std::move(covariance)), density_(n_, std::min(n_, Y.cols())) {
+    : n_(Y.rows()),
+      covariance_(std::move(covariance)),
+      density_(n_, std::min(n_, Y.cols())),
+      weights_(Vector::Ones(Y.cols())) {
   require(Y.size() > 0, "Y is empty.");
   require(extra_noise.size() == 0 || extra_noise.size() == n_,
           "There must be one noise variance for each row of Y.");
   for (const auto& [rows, columns] : find_patterns(Y))
-    parts_.push_back({rows, Outputs(RowMatrix(Y(rows, columns))),
+    parts_.push_back({rows, columns, Outputs(RowMatrix(Y(rows, columns))),
                       extra_noise.size() > 0 ? Vector(extra_noise(rows)) : Vector(), Points()});
+}
+
+ExactLikelihood::ExactLikelihood(RowMatrixView Y, Covariance covariance, double weight_precision)
+    : n_(Y.rows()),
+      covariance_(std::move(covariance)),
+      density_(n_, Y.cols()),
+      weights_(Vector::Ones(Y.cols())) {
+  require(Y.size() > 0, "Y is empty.");
+  require(weight_precision > 0, "The weights' prior needs a positive precision.");
+  for (const auto& [rows, columns] : find_patterns(Y)) {
+    Outputs outputs;
+    outputs.assign(RowMatrix(Y(rows, columns)));
+    outputs.weight_precision = weight_precision;
+    parts_.push_back({rows, columns, std::move(outputs), Vector(), Points()});
+  }
+}
+
+std::optional<double> ExactLikelihood::evaluate(RowMatrixView X, RowMatrixView Y, VectorView theta,
+                                                RowMatrix& dX, RowMatrix& dY, Vector& d_theta) {
+  require(parts_.size() == 1 && parts_[0].Y.n == Y.rows() && !parts_[0].Y.weight_precision,
+          "Only complete outputs with no weights can be replaced.");
+  parts_[0].Y.assign(Y);
+  const auto value = evaluate(X, theta, &dX, &d_theta);
+  if (value) density_.output_gradient(parts_[0].Y, dY);
+  return value;
 }
 
 std::optional<double> ExactLikelihood::evaluate(RowMatrixView X, VectorView theta, RowMatrix* dX,
@@ -62,6 +90,8 @@ std::optional<double> ExactLikelihood::evaluate(RowMatrixView X, VectorView thet
     const auto value = density_.evaluate(part.Y, std::ref(fill), threads);
     if (!value) return std::nullopt;
     total += *value;
+    if (part.Y.weight_precision)
+      for (Index j = 0; j < part.Y.columns; ++j) weights_[part.columns[j]] = density_.weight(j);
     if (dX || d_theta) add_gradients(part, threads, dX, d_theta);
   }
   if ((dX && !dX->allFinite()) || (d_theta && !d_theta->allFinite())) return std::nullopt;

@@ -27,14 +27,26 @@ class ExactLikelihood final : public Likelihood {
  public:
   ExactLikelihood(RowMatrixView Y, Covariance covariance, const Vector& extra_noise = {});
 
+  // The scaled model of Grochow et al. (2004): each column is multiplied by a weight of its own,
+  // which every evaluation sets to its optimum under a half-normal prior of this precision.
+  ExactLikelihood(RowMatrixView Y, Covariance covariance, double weight_precision);
+
   Index count_rows() const override { return n_; }
   Index count_theta() const override { return covariance_.count_theta(); }
   std::optional<double> evaluate(RowMatrixView X, VectorView theta, RowMatrix* dX,
                                  Vector* d_theta) override;
 
+  // The scaled model's weights at the last evaluation; otherwise ones.
+  const Vector& weights() const { return weights_; }
+
+  // For outputs that are themselves unknowns: evaluates at a complete Y of the same shape in place
+  // of the complete one that it was built with, and gives the gradient by Y too.
+  std::optional<double> evaluate(RowMatrixView X, RowMatrixView Y, VectorView theta, RowMatrix& dX,
+                                 RowMatrix& dY, Vector& d_theta);
+
  private:
   struct Part {
-    std::vector<Index> rows;
+    std::vector<Index> rows, columns;
     Outputs Y;
     Vector extra_noise;
     Points X;
@@ -49,6 +61,7 @@ class ExactLikelihood final : public Likelihood {
   Index n_;
   Covariance covariance_;
   GaussianDensity density_;
+  Vector weights_;
   std::vector<Part> parts_;
   std::vector<PartialSums> sums_;  // One for each group of tiles.
 };

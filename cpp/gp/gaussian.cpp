@@ -39,6 +39,13 @@ Outputs::Outputs(RowMatrixView Y)
                             : PanelMatrix(scale * Y.transpose());
 }
 
+void Outputs::assign(RowMatrixView Y) {
+  n = Y.rows(), columns = Y.cols(), count = static_cast<double>(columns);
+  transposed.resize(columns, n);
+  transposed.set_zero();
+  transposed.assign(Y.transpose() / std::sqrt(count));
+}
+
 GaussianDensity::GaussianDensity(Index n, Index columns)
     : cholesky_(n), whitened_(columns, n), U_(0, 0, PanelMatrix::Shape::kUpper) {}
 
@@ -55,11 +62,34 @@ std::optional<double> GaussianDensity::evaluate(const Outputs& Y, const Cholesky
       whitened_.strip(row, all) = Y.transposed.strip(row, all);
     cholesky_.whiten_rows(whitened_, rows);
   });
-  double misfit = 0;
+  double misfit = Y.weight_precision ? weigh_columns(Y) : 0;
   for (Index row = 0; row < whitened_.rows(); row += kPanel)
     misfit += whitened_.strip(row, all).square().sum();
   const double value = -0.5 * Y.count * (cholesky_.log_determinant() + misfit + Y.n * kLogTwoPi);
   return std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+// Returns what the weights' prior and the change of units add to -2 log p / d. The weights are
+// optimal for this K, so the derivative by K may treat them as fixed.
+double GaussianDensity::weigh_columns(const Outputs& Y) {
+  if (weights_.size() < whitened_.rows()) weights_.resize(whitened_.rows());
+  for (Index row = 0; row < whitened_.rows(); row += kPanel) {
+    Strip strip = whitened_.strip(row, {0, whitened_.cols()});
+    PanelColumn sums = PanelColumn::Constant(*Y.weight_precision);
+    for (Index i = 0; i < Y.n; ++i) sums += Y.count * strip.col(i).square();
+    const PanelColumn weights = (static_cast<double>(Y.n) / sums).sqrt();
+    strip.colwise() *= weights;
+    weights_.segment<kPanel>(row) = weights;
+  }
+  const auto w = weights_.head(Y.columns).array();
+  return (*Y.weight_precision * w.square().sum() - 2 * Y.n * w.log().sum()) / Y.count;
+}
+
+void GaussianDensity::output_gradient(const Outputs& Y, RowMatrix& dY) const {
+  dY.resize(Y.n, Y.columns);
+  const double scale = -std::sqrt(Y.count);
+  for (Index i = 0; i < Y.n; ++i)
+    for (Index j = 0; j < Y.columns; ++j) dY(i, j) = scale * A_(i, j);
 }
 
 void GaussianDensity::visit_derivative(const Outputs& Y, Index groups, int threads,

@@ -11,10 +11,18 @@ constexpr double kLogTwoPi = 1.8378770664093454836;
 struct Outputs {
   // Y is (n, d). Only Y Y' matters, so a Y with more columns than rows is cut down to n columns.
   explicit Outputs(RowMatrixView Y);
+  Outputs() = default;
 
-  Index n, columns;
-  double count;            // d, the number of columns before any were cut.
+  // Keeps every column, for a caller that needs a result for each. Allocates only to grow.
+  void assign(RowMatrixView Y);
+
+  Index n = 0, columns = 0;
+  double count = 0;        // d, the number of columns before any were cut.
   PanelMatrix transposed;  // Y' / sqrt(d)
+
+  // If set, w_j y_j is drawn from N(0, K) instead, with the likeliest weights under a half-normal
+  // prior of this precision: w_j^2 = n / (y_j' K^-1 y_j + precision). Needs every column.
+  std::optional<double> weight_precision;
 };
 
 // log p(Y | K) and its derivative with respect to K, for any K: n^3 / 3 operations for the value
@@ -35,7 +43,16 @@ class GaussianDensity {
   // tiles fall into `groups` fixed groups, each visited in order by one thread.
   void visit_derivative(const Outputs& Y, Index groups, int threads, const Visit& visit);
 
+  // After evaluate() on outputs with a weight_precision: the weight of column j.
+  double weight(Index j) const { return weights_[j]; }
+
+  // After visit_derivative() on outputs with every column and no weights: the derivative by Y.
+  void output_gradient(const Outputs& Y, RowMatrix& dY) const;
+
  private:
+  double weigh_columns(const Outputs& Y);
+
+  Vector weights_;
   Cholesky cholesky_;
   PanelMatrix whitened_;            // Y' L^-T / sqrt(d)
   PanelMatrix U_;                   // L^-T

@@ -1,5 +1,7 @@
 #include "gp/latent/fit.hpp"
 
+#include <cmath>
+
 namespace kernfold {
 namespace {
 Vector in_units(VectorView values, const Vector& units, Index size) {
@@ -25,11 +27,15 @@ std::optional<double> LatentObjective::evaluate(VectorView point, Vector& gradie
   const Index weights = map_->size(), hyperparameters = likelihood_->count_theta();
   gradient.resize(size());
   latents(point);
-  const auto fit = likelihood_->evaluate(X_, point.tail(hyperparameters), &dX_, &d_theta_);
+  const auto fit =
+      likelihood_->evaluate(X_, point.segment(weights, hyperparameters), &dX_, &d_theta_);
   if (!fit) return std::nullopt;
+  prior_->set_theta(point.tail(prior_->count_theta()));
   const double value = *fit + prior_->evaluate(X_, dX_);
+  if (!std::isfinite(value)) return std::nullopt;
   map_->backward(point.head(weights), dX_, gradient.head(weights));
-  gradient.tail(hyperparameters) = d_theta_;
+  gradient.segment(weights, hyperparameters) = d_theta_;
+  prior_->theta_gradient(gradient.tail(prior_->count_theta()));
   gradient = -gradient;
   return -value;
 }

@@ -8,13 +8,14 @@
 #include "linalg/lbfgs.hpp"
 
 namespace kernfold {
-// -log p(Y | X, theta) - log p(X), as a function of one vector: the map's weights, then theta.
+// -log p(Y | X, theta) - log p(X), as a function of one vector: the map's weights, then the
+// likelihood's theta, then the prior's.
 class LatentObjective {
  public:
   LatentObjective(std::shared_ptr<Likelihood> likelihood, std::shared_ptr<LatentPrior> prior,
                   std::shared_ptr<LatentMap> map);
 
-  Index size() const { return map_->size() + likelihood_->count_theta(); }
+  Index size() const { return map_->size() + likelihood_->count_theta() + prior_->count_theta(); }
   std::optional<double> evaluate(VectorView point, Vector& gradient);
   const RowMatrix& latents(VectorView point);
 
