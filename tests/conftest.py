@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -26,3 +27,14 @@ def data_file(missing):
         return DATA / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def oil_flow(data_file):
+    """Read the rows and classes of "Trn", "Vdn" or "Tst"."""
+
+    def read(part):
+        X, labels = (np.loadtxt(data_file(f"oil_flow/Data{part}{end}.txt")) for end in ("", "Lbls"))
+        return X, labels.argmax(axis=1)
+
+    return read

@@ -22,15 +22,15 @@ def test_product_matches_numpy(shape):
 @pytest.mark.parametrize("m", [1, 29, 200])
 def test_cholesky_solve_matches_numpy(n, m):
     K, B = positive_definite(n), np.random.default_rng(0).normal(size=(m, n)).T
-    assert_allclose(core.cholesky_solve(K, B), np.linalg.solve(K, B), atol=1e-10)
+    assert_allclose(core.Cholesky(K).solve(B), np.linalg.solve(K, B), atol=1e-10)
 
 
 def test_cholesky_ignores_the_upper_triangle_and_the_thread_count():
     K, B = positive_definite(450), np.ones((450, 1))
-    expected = core.cholesky_solve(K, B)
+    expected = core.Cholesky(K).solve(B)
     K[np.triu_indices(450, 1)] = np.nan
     with threadpool_limits(1):
-        assert_array_equal(core.cholesky_solve(K, B), expected)
+        assert_array_equal(core.Cholesky(K).solve(B), expected)
 
 
 @pytest.mark.parametrize("row", [0, 200, 449])
@@ -39,4 +39,4 @@ def test_cholesky_reports_failure_from_any_tile(row, entry):
     K = positive_definite(450)
     K[row, row] = entry
     with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
-        core.cholesky_solve(K, np.ones((450, 1)))
+        core.Cholesky(K).solve(np.ones((450, 1)))

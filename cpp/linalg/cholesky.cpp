@@ -129,31 +129,56 @@ void Cholesky::invert_rows(PanelMatrix& U, Range rows) const {
 
 double Cholesky::log_determinant() const { return -2 * reciprocal_.head(n_).array().log().sum(); }
 
-Matrix Cholesky::solve(MatrixView B) const {
+// From the last block of columns back. This reads L by columns, so it cannot be a panel product.
+void Cholesky::unwhiten_rows(PanelMatrix& X, Range rows) const {
+  for (Index col = L_.cols() - kPanel; col >= 0; col -= kPanel) {
+    if (col % kTile == 0) check_interrupt();
+    const ConstBlock diagonal(L_.at(col, col));
+    for (Index row = rows.begin; row < rows.end; row += kPanel) {
+      Block x(X.at(row, col));
+      for (Index first = 0; first < kPanel; first += kRegisterColumns) {
+        PanelColumn sums[kRegisterColumns];
+        for (auto& sum : sums) sum.setZero();
+        for (Index later = col + kPanel; later < L_.cols(); later += kPanel) {
+          const ConstBlock solved(X.at(row, later)), L(L_.at(later, col));
+          for (Index k = 0; k < kPanel; ++k) {
+            const PanelColumn column = solved.col(k);
+#pragma GCC unroll 8
+            for (Index j = 0; j < kRegisterColumns; ++j) sums[j] += column * L(k, first + j);
+          }
+        }
+        for (Index j = 0; j < kRegisterColumns; ++j) x.col(first + j) -= sums[j];
+      }
+      for (Index j = kPanel - 1; j >= 0; --j) {
+        PanelColumn sum = x.col(j);
+        for (Index k = j + 1; k < kPanel; ++k) sum -= x.col(k) * diagonal(k, j);
+        x.col(j) = sum * reciprocal_[col + j];
+      }
+    }
+  }
+}
+
+Matrix Cholesky::apply(MatrixView B, bool both_factors) const {
   PanelMatrix X(B.transpose());
   const int threads = threads_for(2.0 * n_ * n_ * B.cols());
   const Index step = rows_per_task(X.rows(), threads);
   parallel_for(count_pieces(X.rows(), step), threads, [&](Index task, int) {
     const Range rows = piece(task, step, X.rows());
     whiten_rows(X, rows);
-    // X <- X L^-1, from the last block of columns back.
-    for (Index col = L_.cols() - kPanel; col >= 0; col -= kPanel) {
-      const ConstStrip L = L_.strip(col, L_.stored(col));
-      for (Index row = rows.begin; row < rows.end; row += kPanel) {
-        Strip x = X.strip(row, L_.stored(col));
-        for (Index j = col + kPanel - 1; j >= 0; --j) {
-          PanelColumn sum = x.col(j);
-          if (j >= col) {
-            for (Index k = j - col + 1; k < kPanel; ++k) sum -= x.col(col + k) * L(k, j);
-            sum *= reciprocal_[j];
-          } else {
-            for (Index k = 0; k < kPanel; ++k) sum -= x.col(col + k) * L(k, j);
-          }
-          x.col(j) = sum;
-        }
-      }
-    }
+    if (both_factors) unwhiten_rows(X, rows);
   });
   return X.to_dense(B.cols(), n_).transpose();
+}
+
+Vector Cholesky::inverse_diagonal() const {
+  PanelMatrix U(n_, n_, PanelMatrix::Shape::kUpper);
+  Vector diagonal(U.rows());
+  parallel_for(count_pieces(n_, kTile), threads_for(std::pow(n_, 3) / 3), [&](Index task, int) {
+    const Range rows = piece(task, kTile, U.rows());
+    invert_rows(U, rows);
+    for (Index row = rows.begin; row < rows.end; row += kPanel)
+      diagonal.segment<kPanel>(row) = sum_of_squares(U, row);
+  });
+  return diagonal.head(n_);
 }
 }  // namespace kernfold

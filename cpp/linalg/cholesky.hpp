@@ -28,6 +28,9 @@ class Cholesky {
   // X(rows, :) <- X(rows, :) L^-T, on one thread. X has n columns.
   void whiten_rows(PanelMatrix& X, Range rows) const;
 
+  // X(rows, :) <- X(rows, :) L^-1, on one thread. After whiten_rows(), this completes X K^-1.
+  void unwhiten_rows(PanelMatrix& X, Range rows) const;
+
   // U(rows, :) <- those rows of L^-T, on one thread. U is upper triangular, and K^-1 = U U'.
   void invert_rows(PanelMatrix& U, Range rows) const;
 
@@ -36,10 +39,15 @@ class Cholesky {
     return std::min(kTile, padded(count_pieces(rows, tasks)));
   }
 
-  // K^-1 B for B (n, m), in 2 n^2 m operations.
-  Matrix solve(MatrixView B) const;
+  // L^-1 B and K^-1 B for B (n, m), in n^2 m and 2 n^2 m operations.
+  Matrix whiten(MatrixView B) const { return apply(B, false); }
+  Matrix solve(MatrixView B) const { return apply(B, true); }
+
+  Vector inverse_diagonal() const;  // Of K^-1, in n^3 / 3 operations.
 
  private:
+  Matrix apply(MatrixView B, bool both_factors) const;
+
   bool factor_diagonal_tile(Range range);
   bool factor_diagonal_block(Index first);
   void whiten_tile(PanelMatrix& X, Tile tile) const;

@@ -98,11 +98,21 @@ class PanelMatrix {
   Vector data_;
 };
 
+// The squared lengths of the rows of one panel.
+inline PanelColumn sum_of_squares(const PanelMatrix& A, Index row) {
+  const ConstStrip strip = A.strip(row, A.stored(row));
+  PanelColumn sum = PanelColumn::Zero();
+  for (Index j = 0; j < strip.cols(); ++j) sum += strip.col(j).square();
+  return sum;
+}
+
 // A rectangle whose edges are multiples of kPanel.
 struct Tile {
   Range rows, cols;
   bool lower_only = false;  // Skip the blocks above the diagonal.
 };
+
+inline Tile whole(const PanelMatrix& A) { return {{0, A.rows()}, {0, A.cols()}}; }
 
 // The tiles of the lower triangle of an n x n matrix, numbered down each column in turn.
 Index count_lower_tiles(Index n);

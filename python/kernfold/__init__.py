@@ -2,12 +2,16 @@
 
 from kernfold._native import show_config
 from kernfold.adaptation import DomainScaler, GeodesicFlowKernel, GFKClassifier, SampledGeodesicFlow
+from kernfold.gp import GPRegressor
+from kernfold.latent import GPLVM
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "GPLVM",
     "DomainScaler",
     "GFKClassifier",
+    "GPRegressor",
     "GeodesicFlowKernel",
     "SampledGeodesicFlow",
     "show_config",

@@ -5,7 +5,10 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 from joblib import cpu_count
+
+from kernfold._validation import Array
 
 
 def _usable_levels() -> list[str]:
@@ -34,6 +37,11 @@ core: Any = import_module(f"kernfold._core_{LEVEL}")
 
 if not os.environ.get("OMP_NUM_THREADS"):
     core.cap_threads(cpu_count())  # OpenMP does not see a container's CPU quota; joblib does.
+
+
+def matmul(A: Array, B: Array) -> Array:
+    """A @ B on the core's threads. NumPy's own would go on spinning against those afterwards."""
+    return core.product(np.ascontiguousarray(A), np.ascontiguousarray(B))
 
 
 def show_config() -> None:

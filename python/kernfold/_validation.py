@@ -1,6 +1,7 @@
 """What every estimator shares in handling its input."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -36,3 +37,25 @@ def atomic_fit(
             raise
 
     return guarded
+
+
+class Cached:
+    """A base for fitted state whose `cached_property` values are rebuilt and never stored.
+
+    A subclass is a dataclass, whose fields are all that pickling and saving keep.
+    """
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+
+
+def centre_and_spread(X: Array) -> tuple[Array, Array]:
+    """Each column's mean and standard deviation, passing over NaNs, at any magnitude.
+
+    A constant column gets exactly its value and 0. No column may be all NaN.
+    """
+    low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+    middle, reach = low / 2 + high / 2, high / 2 - low / 2
+    scaled = (X - middle) / np.where(reach > 0, reach, 1.0)
+    mean, std = (np.nanmean, np.nanstd) if np.isnan(scaled).any() else (np.mean, np.std)
+    return middle + reach * mean(scaled, axis=0), reach * std(scaled, axis=0)

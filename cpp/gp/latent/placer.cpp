@@ -1,0 +1,132 @@
+#include "gp/latent/placer.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "linalg/parallel.hpp"
+
+namespace kernfold {
+namespace {
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr Index kMaxRowsPerTask = 64, kMaxRounds = 100;
+
+// After this many evaluations, a descent is dropped if going on at its last pace for as many again
+// would not catch up with the best of its row.
+constexpr Index kRoundsOfGrace = 4;
+}  // namespace
+
+RowPlacer::RowPlacer(std::shared_ptr<const Posterior> posterior, RowMatrixView anchors)
+    : posterior_(std::move(posterior)), anchors_(anchors) {
+  require(posterior_ && anchors.size() > 0, "Placing rows needs a posterior and anchors.");
+  const RowMatrix mean = posterior_->predict(anchors, false).mean;
+  Matrix terms(mean.rows(), 2 * mean.cols());
+  terms << mean, mean.cwiseAbs2();
+  terms_ = PanelMatrix(terms);
+  spacing_ = 0.005 * (anchors_.rowwise() - anchors_.colwise().mean()).squaredNorm() / mean.rows();
+}
+
+std::pair<Vector, RowMatrix> RowPlacer::evaluate(Posterior::Batch& batch, RowMatrixView X,
+                                                 RowMatrixView Y) {
+  const auto& [mean, variance] = batch.predict(X, true);
+  RowMatrix d_mean(Y.rows(), Y.cols());
+  Vector loss(Y.rows()), d_variance(Y.rows());
+  for (Index i = 0; i < Y.rows(); ++i) {
+    const double c = std::max(variance[i], 1e-14);
+    double misfit = 0, observed = 0, length = 0;
+    for (Index j = 0; j < Y.cols(); ++j) {
+      const bool seen = !std::isnan(Y(i, j));
+      const double residual = seen ? mean(i, j) - Y(i, j) : 0;
+      d_mean(i, j) = residual / c;
+      misfit += residual * residual / c;
+      observed += seen;
+    }
+    for (Index q = 0; q < X.cols(); ++q) length += X(i, q) * X(i, q);
+    loss[i] = (misfit + observed * std::log(c) + length) / 2;
+    d_variance[i] = (observed - misfit) / (2 * c);
+  }
+  return {loss, batch.pull_back(d_mean, d_variance) + X};
+}
+
+std::vector<RowPlacer::Descent> RowPlacer::begin(RowMatrixView Y, Index starts) const {
+  // Squared distances to the anchors' predictions over each row's observed columns, less |y|^2.
+  Matrix factors(Y.rows(), 2 * Y.cols());
+  factors << Y.array().isNaN().select(0, -2 * Y), (!Y.array().isNaN()).cast<double>();
+  PanelMatrix sums(anchors_.rows(), Y.rows());
+  add_product(sums, whole(sums), terms_, PanelMatrix(factors), {0, factors.cols()});
+  Matrix distances = sums.to_dense(anchors_.rows(), Y.rows());
+
+  LbfgsOptions options;
+  options.memory = 6;
+  options.tolerance = 1e-4;
+  options.first_step = 0.2 * std::sqrt(spacing_) + 1e-6;
+  std::vector<Descent> descents;
+  Eigen::ArrayXd apart(anchors_.rows());
+  for (Index row = 0; row < Y.rows(); ++row) {
+    auto distance = distances.col(row).array();
+    for (Index start = 0, best = 0; start < starts; ++start) {
+      if (!(distance.minCoeff(&best) < kInfinity) && start > 0) break;
+      descents.push_back({row, Lbfgs(anchors_.row(best).transpose(), options)});
+      apart.setZero();
+      for (Index q = 0; q < anchors_.cols(); ++q)
+        apart += (anchors_.col(q).array() - anchors_(best, q)).square();
+      distance = (apart > spacing_).select(distance, kInfinity);
+    }
+  }
+  return descents;
+}
+
+// All descents take a step in each round, so that they share the passes over the factor.
+RowMatrix RowPlacer::place_few(RowMatrixView Y, Index starts, Posterior::Batch& batch) const {
+  std::vector<Descent> descents = begin(Y, starts);
+  RowMatrix best(Y.rows(), anchors_.cols()), trials(kTile, best.cols()), rows(kTile, Y.cols());
+  Vector least = Vector::Constant(Y.rows(), kInfinity);
+  for (auto d = descents.rbegin(); d != descents.rend(); ++d) best.row(d->row) = d->search.trial();
+  std::vector<std::pair<Descent*, double>> active;  // With the loss at the last review.
+  for (Descent& descent : descents) active.emplace_back(&descent, kInfinity);
+
+  for (Index round = 0; round < kMaxRounds && !active.empty(); ++round) {
+    const Index count = static_cast<Index>(active.size());
+    for (Index first = 0; first < count; first += kTile) {
+      const Index size = std::min(kTile, count - first);
+      for (Index i = 0; i < size; ++i) {
+        trials.row(i) = active[first + i].first->search.trial();
+        rows.row(i) = Y.row(active[first + i].first->row);
+      }
+      const auto [loss, gradient] = evaluate(batch, trials.topRows(size), rows.topRows(size));
+      for (Index i = 0; i < size; ++i) {
+        auto& [row, search] = *active[first + i].first;
+        search.tell(loss[i], Vector(gradient.row(i)));
+        if (search.value() < least[row])
+          least[row] = search.value(), best.row(row) = search.solution();
+      }
+    }
+    Index kept = 0;
+    for (auto [descent, earlier] : active) {
+      const double now = descent->search.value();
+      const bool review = round % kRoundsOfGrace == 0;
+      const bool hopeless = review && round > 0 && now - (earlier - now) > least[descent->row];
+      if (descent->search.running() && !hopeless)
+        active[kept++] = {descent, review ? now : earlier};
+    }
+    active.resize(kept);
+  }
+  return best;
+}
+
+RowMatrix RowPlacer::place(RowMatrixView Y, Index starts) const {
+  require(Y.cols() == posterior_->output_width() && starts > 0,
+          "Rows must be as wide as the model's, and have at least one start.");
+  RowMatrix X(Y.rows(), anchors_.cols());
+  if (Y.rows() == 0) return X;
+  const double n = posterior_->count_inputs();
+  const int threads = threads_for(20.0 * Y.rows() * n * (n + 2 * Y.cols() + 100));
+  const Index step = std::min(kMaxRowsPerTask, count_pieces(Y.rows(), threads));
+  std::vector<Posterior::Batch> batches(threads, Posterior::Batch(*posterior_));
+  parallel_for(count_pieces(Y.rows(), step), threads, [&](Index task, int thread) {
+    const Range rows = piece(task, step, Y.rows());
+    X.middleRows(rows.begin, rows.size()) =
+        place_few(Y.middleRows(rows.begin, rows.size()), starts, batches[thread]);
+  });
+  return X;
+}
+}  // namespace kernfold

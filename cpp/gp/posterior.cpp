@@ -1,0 +1,131 @@
+#include "gp/posterior.hpp"
+
+#include <cmath>
+
+#include "gp/exact_likelihood.hpp"
+#include "linalg/parallel.hpp"
+
+namespace kernfold {
+namespace {
+// Zeros the columns of K that stand for padding.
+void clear_padding(PanelMatrix& K, Index n) {
+  for (Index row = 0; row < K.rows(); row += kPanel) K.strip(row, {n, K.cols()}).setZero();
+}
+
+}  // namespace
+
+std::shared_ptr<Cholesky> factor_covariance(const Covariance& covariance, RowMatrixView X,
+                                            const Vector& extra_noise) {
+  require(X.size() > 0 && (extra_noise.size() == 0 || extra_noise.size() == X.rows()),
+          "There must be inputs, and one noise variance for each or none.");
+  covariance.check_dimensions(X.cols());
+  const Points points(X);
+  const double n = X.rows();
+  auto factor = std::make_shared<Cholesky>(X.rows());
+  if (!factor->factor(CovarianceFill{covariance, points, extra_noise},
+                      threads_for(n * n * (n + Covariance::flops_per_entry(X.cols())) / 3)))
+    throw NumericalError("The covariance matrix is not positive definite.");
+  return factor;
+}
+
+Posterior::Posterior(Covariance covariance, RowMatrixView inputs,
+                     std::shared_ptr<const Cholesky> factor, MatrixView weights)
+    : covariance_(std::move(covariance)),
+      factor_(std::move(factor)),
+      output_width_(weights.cols()),
+      weights_(weights),
+      transposed_weights_(weights.transpose()) {
+  require(factor_ && inputs.size() > 0 && weights.size() > 0 && factor_->size() == inputs.rows() &&
+              weights.rows() == inputs.rows(),
+          "The factor and the weights must have one row for each input.");
+  covariance_.check_dimensions(inputs.cols());
+  inputs_.assign(inputs);
+}
+
+const Posterior::Prediction& Posterior::Batch::predict(RowMatrixView X, bool with_variance) {
+  const Posterior& p = posterior_;
+  X_.assign(X);
+  K_.resize(X_.n, p.inputs_.n);
+  p.covariance_.fill(X_, p.inputs_, whole(K_), K_);
+  clear_padding(K_, p.inputs_.n);
+  outputs_.resize(X_.n, p.output_width_);
+  outputs_.set_zero();
+  add_product(outputs_, whole(outputs_), K_, p.transposed_weights_, {0, p.inputs_.n});
+  prediction_.mean = outputs_.to_dense(X_.n, p.output_width_);
+  if (!with_variance) return prediction_;
+
+  p.factor_->whiten_rows(K_, {0, K_.rows()});
+  Vector explained(K_.rows());
+  for (Index row = 0; row < K_.rows(); row += kPanel)
+    explained.segment<kPanel>(row) = sum_of_squares(K_, row);
+  prediction_.variance = (p.covariance_.diagonal(X_) - explained.head(X_.n)).cwiseMax(0);
+  return prediction_;
+}
+
+RowMatrix Posterior::Batch::pull_back(const RowMatrix& d_mean, const Vector& d_variance) {
+  const Posterior& p = posterior_;
+  // K becomes the derivative by k(X, inputs): d_mean weights' - 2 diag(d_variance) k K^-1.
+  p.factor_->unwhiten_rows(K_, {0, K_.rows()});
+  Eigen::ArrayXd factors = Eigen::ArrayXd::Zero(K_.rows());
+  factors.head(X_.n) = -2 * d_variance;
+  for (Index row = 0; row < K_.rows(); row += kPanel)
+    K_.strip(row, K_.stored(row)).colwise() *= factors.segment<kPanel>(row);
+  outputs_.set_zero();
+  outputs_.assign(d_mean);
+  add_product(K_, whole(K_), outputs_, p.weights_, {0, p.output_width_});
+
+  Vector unused = Vector::Zero(p.covariance_.count_parameters());
+  Matrix dX = Matrix::Zero(K_.rows(), p.input_width());
+  p.covariance_.add_gradient(X_, p.inputs_, whole(K_), K_, {unused.data(), &dX, nullptr});
+  p.covariance_.add_diagonal_gradient(X_, d_variance, {unused.data(), &dX, &dX});
+  return dX.topRows(X_.n);
+}
+
+template <class Visit>
+void Posterior::for_each_batch(RowMatrixView X, bool with_variance, Visit visit) const {
+  require(X.cols() == input_width(), "The points must be as wide as the inputs.");
+  if (X.rows() == 0) return;
+  const double n = inputs_.n;
+  const int threads =
+      threads_for(X.rows() * n *
+                  (with_variance * n + 2 * output_width_ + Covariance::flops_per_entry(X.cols())));
+  const Index step = Cholesky::rows_per_task(X.rows(), threads);
+  std::vector<Batch> batches(threads, Batch(*this));
+  parallel_for(count_pieces(X.rows(), step), threads, [&](Index task, int thread) {
+    const Range rows = piece(task, step, X.rows());
+    Batch& batch = batches[thread];
+    visit(rows, batch.predict(X.middleRows(rows.begin, rows.size()), with_variance), batch);
+  });
+}
+
+Posterior::Prediction Posterior::predict(RowMatrixView X, bool with_variance) const {
+  Prediction all{RowMatrix(X.rows(), output_width_), Vector(with_variance ? X.rows() : 0)};
+  for_each_batch(X, with_variance, [&](Range rows, const Prediction& part, const Batch&) {
+    all.mean.middleRows(rows.begin, rows.size()) = part.mean;
+    if (with_variance) all.variance.segment(rows.begin, rows.size()) = part.variance;
+  });
+  return all;
+}
+
+Matrix Posterior::covariance(RowMatrixView X) const {
+  require(X.rows() > 0, "There must be at least one point.");
+  const Index m = X.rows();
+  PanelMatrix V(m, inputs_.n), C(m, m, PanelMatrix::Shape::kLower);
+  for_each_batch(X, true, [&](Range rows, const Prediction&, const Batch& batch) {
+    for (Index row = rows.begin; row < rows.end; row += kPanel)
+      V.strip(row, V.stored(row)) = batch.whitened().strip(row - rows.begin, V.stored(row));
+  });
+  const Points points(X);
+  Matrix dense(m, m);
+  parallel_for(count_lower_tiles(m), threads_for(1.0 * m * m * (inputs_.n + 100)),
+               [&](Index index, int) {
+                 const Tile tile = lower_tile(index, m);
+                 covariance_.fill(points, points, tile, C);
+                 subtract_product(C, tile, V, V, {0, inputs_.n});
+                 for (Index j = tile.cols.begin; j < tile.cols.end; ++j)
+                   for (Index i = std::max(j, tile.rows.begin); i < std::min(m, tile.rows.end); ++i)
+                     dense(i, j) = dense(j, i) = C(i, j);
+               });
+  return dense;
+}
+}  // namespace kernfold

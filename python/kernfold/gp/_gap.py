@@ -1,0 +1,114 @@
+"""How much worse a fitted regressor will do on new data than on its training data."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import eigvalsh
+from scipy.optimize import brentq
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from kernfold._validation import Array
+from kernfold.gp._regressor import GPRegressor
+
+_MAX_SPECTRUM = 2000
+
+
+class GeneralizationGap(NamedTuple):
+    """Errors are mean squared errors in the units of `y`, averaged over its columns."""
+
+    training_error: float
+    optimism: float
+    """What fresh noise at the training inputs adds to `training_error`, on average."""
+    leave_one_out_error: float
+    """The error on each row when the others predict it: an estimate of that on new inputs."""
+    waic_gap: float
+    """What the log loss of a new output exceeds that of a training one by, in nats."""
+    degrees_of_freedom: float
+    """The effective number of parameters. Distrust `waic_gap` if it nears the number of rows."""
+    sizes: Array
+    learning_curve: Array
+    """The expected error above the noise after training on each of `sizes` rows."""
+    learning_curve_bound: Array
+    """A lower bound on that error."""
+
+
+def generalization_gap(
+    model: GPRegressor, *, sizes: ArrayLike | None = None, X: ArrayLike | None = None
+) -> GeneralizationGap:
+    """Estimate a fitted regressor's error on new data, and how more rows would lower it.
+
+    The estimates take the hyperparameters as given, so they are somewhat optimistic when those
+    were learned from few rows. The learning curve is Sollich's approximation, and its bound is
+    that of Opper and Vivarelli. Both assume that the kernel describes the data.
+
+    Parameters
+    ----------
+    model : GPRegressor
+        Fitted, with noise: a `WhiteKernel` term or `alpha`.
+    sizes : array-like of int, default=None
+        Training set sizes for the learning curve. None spans 1 to four times the model's.
+    X : array-like of shape (n_samples, n_features), default=None
+        Inputs from which to estimate the kernel's spectrum, of which up to 2,000 are used. None
+        takes the training inputs. The curve is too low at sizes well beyond their number.
+
+    Returns
+    -------
+    GeneralizationGap
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(0, 6, size=(50, 1))
+    >>> model = GPRegressor().fit(X, np.sin(X[:, 0]) + rng.normal(0, 0.1, size=50))
+    >>> gap = generalization_gap(model)
+    >>> gap.leave_one_out_error > gap.training_error
+    True
+    """
+    if not isinstance(model, GPRegressor):
+        raise TypeError(f"model must be a GPRegressor; got {type(model).__name__}.")
+    check_is_fitted(model, "X_train_")
+    posterior, units = model._posterior, model._y_train_std**2
+    kernel, inputs, n = posterior.kernel, posterior.inputs, len(posterior.inputs)
+    sizes = np.unique(np.geomspace(1, 4 * n, 20).round()) if sizes is None else np.ravel(sizes)
+    if not (np.isfinite(sizes) & (sizes >= 0)).all():
+        raise ValueError("sizes must be finite and not negative.")
+
+    # Given two arguments, a kernel leaves out its white noise.
+    blocks = np.array_split(inputs, -(-n // 64))
+    white = np.concatenate([kernel.diag(block) - np.diag(kernel(block, block)) for block in blocks])
+    noise = np.maximum(white, 0) + posterior.extra_noise
+    if not (noise > 0).all():
+        raise ValueError("The model has no noise. Fit it with a WhiteKernel term or with alpha.")
+
+    held_out, held_out_variance = posterior.leave_one_out()
+    leverage = 1 - noise / held_out_variance
+    squares = (posterior.weights * noise[:, np.newaxis]) ** 2
+
+    if X is not None:
+        inputs = validate_data(model, X, reset=False, **model._input_checks())
+    inputs = inputs[np.random.default_rng(0).permutation(len(inputs))[:_MAX_SPECTRUM]]
+    spectrum = np.maximum(eigvalsh(kernel(inputs, inputs)) / len(inputs), 0)
+    curves = np.reshape([_learning_curve(spectrum, noise.mean(), size) for size in sizes], (-1, 2))
+    return GeneralizationGap(
+        float(np.mean(squares * units)),
+        float(2 * np.mean(noise * leverage) * units.mean()),
+        float(np.mean(held_out**2 * units)),
+        float(np.mean(leverage * squares.mean(axis=1) / noise + leverage**2 / 2)),
+        float(leverage.sum()),
+        sizes,
+        *(curves.T * units.mean()),
+    )
+
+
+def _learning_curve(spectrum: Array, noise: float, size: float) -> tuple[float, float]:
+    """The fixed point of `remaining`, and its value at 0, which is the bound."""
+
+    def remaining(error: float) -> float:
+        return np.sum(spectrum / (1 + size * spectrum / (noise + error)))
+
+    bound, prior = remaining(0), spectrum.sum()
+    if bound == 0:
+        return 0.0, 0.0
+    return brentq(lambda e: remaining(e) - e, bound / 2, 2 * prior, xtol=1e-9 * bound), bound

@@ -1,0 +1,269 @@
+"""Gaussian process regression with scikit-learn's interface."""
+
+import warnings
+from collections.abc import Callable
+from itertools import count
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, Matern, WhiteKernel
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from kernfold._progress import progress
+from kernfold._validation import Array, atomic_fit, centre_and_spread
+from kernfold.gp._evidence import Evidence
+from kernfold.gp._likelihood import require_exact_memory
+from kernfold.gp._posterior import condition
+
+_JITTER = 1e-10
+
+
+class GPRegressor(GaussianProcessRegressor):
+    """Gaussian process regression: scikit-learn's `GaussianProcessRegressor`, several times faster.
+
+    Given a kernel, it has that class's parameters, attributes, methods and results. Sums, products
+    and powers of scikit-learn's own kernels and of `Linear` run wholly in the compiled core. Any
+    other kernel computes its own matrices, and only the factorisation is faster.
+
+    Parameters
+    ----------
+    kernel : kernel object, default=None
+        None suits data in any units. It standardises `y`, and learns a Matern 5/2 kernel with a
+        length scale for each input, and the noise.
+    alpha : float or ndarray of shape (n_samples,), default=1e-10
+        Known noise variance, added to the diagonal for training. It is in the squared units of
+        `y`, or of the standardised `y` with `normalize_y`. With no kernel, the default counts as
+        a share of the variance of `y`.
+    optimizer : "fmin_l_bfgs_b", callable or None, default="fmin_l_bfgs_b"
+        A callable takes `(objective, theta, bounds)` and returns the best theta and its objective.
+        None keeps the kernel's hyperparameters.
+    n_restarts_optimizer : int, default=0
+        Further searches, each from a point drawn log-uniformly within the bounds.
+    normalize_y : bool, default=False
+        Whether to standardise each output for the fit. Predictions are in the units of `y`.
+    copy_X_train : bool, default=True
+        Whether to keep a copy of the training data, or a reference to them.
+    n_targets : int, default=None
+        The number of outputs when predicting before `fit`.
+    random_state : int, RandomState or None, default=None
+        Draws the restarts.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    kernel_ : kernel object
+        With the learned hyperparameters. Length scales are in the units of `X`.
+    log_marginal_likelihood_value_ : float
+    X_train_, y_train_ : ndarray
+        The training data; `y_train_` is standardised if the fit standardised it.
+    alpha_ : ndarray, shaped like `y_train_`
+        The inverse of the training covariance times `y_train_`.
+    L_ : ndarray of shape (n_samples, n_samples)
+        The Cholesky factor of the training covariance, written out each time it is read.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.linspace(0, 6000, 40)[:, np.newaxis]
+    >>> model = GPRegressor().fit(X, np.sin(X[:, 0] / 1000))
+    >>> mean, std = model.predict([[1571.0]], return_std=True)
+    >>> print(mean.round(2), std < 0.01)
+    [1.] [ True]
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel | None = None,
+        *,
+        alpha: float | Array = _JITTER,
+        optimizer: str | Callable[..., Any] | None = "fmin_l_bfgs_b",
+        n_restarts_optimizer: int = 0,
+        normalize_y: bool = False,
+        copy_X_train: bool = True,
+        n_targets: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            kernel,
+            alpha=alpha,
+            optimizer=optimizer,
+            n_restarts_optimizer=n_restarts_optimizer,
+            normalize_y=normalize_y,
+            copy_X_train=copy_X_train,
+            n_targets=n_targets,
+            random_state=random_state,
+        )
+        self.verbose = verbose
+
+    @atomic_fit
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Learn the hyperparameters and condition on `y`, which may have several columns."""
+        self._validate_params()
+        X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, **self._input_checks())
+        y = np.array(y, dtype=np.float64, order="C", copy=self.copy_X_train or None)
+        n_targets = y.size // len(y)
+        if self.n_targets not in (None, n_targets):
+            raise ValueError(f"y has {n_targets} columns, but n_targets={self.n_targets}.")
+        require_exact_memory(len(y), n_targets)
+        self.X_train_ = X.copy() if self.copy_X_train else X
+        self.y_train_, self._extra_noise = self._standardize(y)
+        self.kernel_ = _default_kernel(X) if self.kernel is None else clone(self.kernel)
+        if self.optimizer is not None and self.kernel_.n_dims > 0:
+            self.kernel_.theta = self._best_theta()
+            if self.kernel is not None:  # The default's bounds are there to be reached.
+                self.kernel_._check_bounds_params()
+
+        self._posterior = condition(clone(self.kernel_), *self._training_data())
+        try:
+            self.alpha_ = self._posterior.weights.reshape(y.shape)
+        except np.linalg.LinAlgError:
+            raise np.linalg.LinAlgError(
+                f"The covariance of the training rows under {self.kernel_} is not positive "
+                "definite. Raise alpha, or add a WhiteKernel term."
+            ) from None
+        self.log_marginal_likelihood_value_ = np.float64(self._posterior.log_likelihood())
+        return self
+
+    def predict(self, X: Any, return_std: bool = False, return_cov: bool = False) -> Any:
+        """The predictive mean and, if asked, its standard deviation or covariance.
+
+        These include the kernel's white noise but not `alpha`. Before `fit`, they are the prior's.
+        """
+        if not hasattr(self, "X_train_") or (return_std and return_cov):
+            return super().predict(X, return_std, return_cov)
+        X = validate_data(self, X, reset=False, **self._input_checks())
+        mean, variance = self._posterior.predict(X, return_std)
+        if return_cov:
+            covariance = self._posterior.covariance(X)[..., np.newaxis] * self._y_train_std**2
+            return self._in_units(mean), _drop_single_column(covariance)
+        return self._in_units(mean, variance if return_std else None)
+
+    def leave_one_out(self, return_std: bool = False) -> Any:
+        """What `predict` would give for each training row, had `fit` not seen that row.
+
+        Exact, and as quick as one step of the fit. The hyperparameters and the scaling of `y` stay
+        as learned from all the rows.
+        """
+        check_is_fitted(self, "X_train_")
+        residual, variance = self._posterior.leave_one_out()
+        variance = np.maximum(variance - self._extra_noise, 0)
+        return self._in_units(self._posterior.outputs - residual, variance if return_std else None)
+
+    def log_marginal_likelihood(
+        self, theta: ArrayLike | None = None, eval_gradient: bool = False, clone_kernel: bool = True
+    ) -> Any:
+        """The training data's log likelihood at `theta`, or at `kernel_.theta` if that is None.
+
+        `eval_gradient` adds the gradient by `theta`. `clone_kernel=False` sets `kernel_.theta`.
+        """
+        check_is_fitted(self, "X_train_")
+        if theta is None:
+            return super().log_marginal_likelihood(None, eval_gradient)
+        value, gradient = self._evidence()(theta, eval_gradient)
+        if not clone_kernel:
+            self.kernel_.theta = theta
+        return (value, gradient) if eval_gradient else value
+
+    @property
+    def L_(self) -> Array:
+        return self._posterior.factor.lower()
+
+    def _input_checks(self) -> dict[str, Any]:
+        if self.kernel is None or self.kernel.requires_vector_input:
+            return {"dtype": np.float64, "order": "C"}
+        return {"dtype": None, "ensure_2d": False}
+
+    def _training_data(self) -> tuple[Any, Array, Array]:
+        return self.X_train_, self.y_train_.reshape(len(self.y_train_), -1), self._extra_noise
+
+    def _evidence(self) -> Evidence:
+        return Evidence(self.kernel_, *self._training_data())
+
+    def _standardize(self, y: Array) -> tuple[Array, Array]:
+        """Set the outputs' mean and scale, and return them and `alpha` in the fit's units."""
+        alpha = np.ravel(self.alpha).astype(np.float64)
+        if alpha.size not in (1, len(y)):
+            raise ValueError(
+                f"alpha must be one number or one for each of {len(y)} rows; got {alpha.size}."
+            )
+        if not (np.isfinite(alpha) & (alpha >= 0)).all():
+            raise ValueError("alpha must be finite and not negative.")
+        mean, spread = centre_and_spread(y.reshape(len(y), -1))
+        if self.kernel is not None and not self.normalize_y:
+            mean, spread = np.zeros_like(mean), np.ones_like(spread)
+        elif not self.normalize_y and (alpha != _JITTER).any():
+            spread[:] = spread.max() or 1.0  # One alpha serves all outputs, so one scale must too.
+            alpha = alpha / spread[0] / spread[0]
+        self._y_train_mean, self._y_train_std = mean, np.where(spread > 0, spread, 1.0)
+        if mean.any() or (self._y_train_std != 1).any():
+            y = (y - mean) / self._y_train_std
+        return y, np.resize(alpha, len(y))
+
+    def _in_units(self, mean: Array, variance: Array | None = None) -> Any:
+        mean = _drop_single_column(mean * self._y_train_std + self._y_train_mean)
+        if variance is None:
+            return mean
+        return mean, _drop_single_column(np.outer(np.sqrt(variance), self._y_train_std))
+
+    def _best_theta(self) -> Array:
+        evidence, theta, bounds = self._evidence(), self.kernel_.theta, self.kernel_.bounds
+        if self.n_restarts_optimizer > 0 and not np.isfinite(bounds).all():
+            raise ValueError(
+                "Restarts are drawn within the kernel's bounds, so those must be finite."
+            )
+        if self.kernel is None:
+            theta = max(_default_starts(theta), key=lambda start: evidence(start, False)[0])
+        rng = check_random_state(self.random_state)
+        starts = [theta, *(rng.uniform(*bounds.T) for _ in range(self.n_restarts_optimizer))]
+
+        with progress(type(self).__name__, None, self.verbose) as report:
+            calls = count(1)
+
+            def objective(theta: Array, eval_gradient: bool = True) -> Any:
+                value, gradient = evidence(theta, eval_gradient)
+                report(next(calls), -value)
+                return (-value, -gradient) if eval_gradient else -value
+
+            search = self.optimizer if callable(self.optimizer) else self._lbfgsb
+            ends = [search(objective, start, bounds=bounds) for start in starts]
+        return ends[np.argmin([loss for _, loss in ends])][0]
+
+    def _lbfgsb(self, objective: Any, start: Array, bounds: Array) -> tuple[Array, float]:
+        # SciPy's optimiser and not the core's, so that a search ends where scikit-learn's would.
+        end = minimize(objective, start, method="L-BFGS-B", jac=True, bounds=bounds)
+        # On data with no noise, the default's line search ends at the rounding error (status 2).
+        if not end.success and (self.kernel is not None or end.status != 2):
+            warnings.warn(
+                f"The search for hyperparameters stopped after {end.nit} iterations without "
+                f"converging ({end.message}). Scale the data, or add a WhiteKernel term.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return end.x, end.fun
+
+
+def _drop_single_column(values: Array) -> Array:
+    return values[..., 0] if values.shape[-1] == 1 else values
+
+
+def _default_kernel(X: Array) -> Kernel:
+    spread = centre_and_spread(X)[1]
+    scales = np.where(spread > 0, spread, 1.0) * np.sqrt(X.shape[1])
+    if (np.abs(np.log10(scales)) > 140).any():
+        raise ValueError("The spread of each column of X must be within 1e-140 and 1e140.")
+    matern = Matern(scales if len(scales) > 1 else scales[0], np.outer(scales, [1e-4, 1e3]), 2.5)
+    return ConstantKernel(1.0, (1e-4, 1e4)) * matern + WhiteKernel(0.1, (1e-8, 10.0))
+
+
+def _default_starts(theta: Array) -> list[Array]:
+    """Ever shorter length scales. From one that is too long, a search calls the signal noise."""
+    step = np.r_[0, np.full(len(theta) - 2, np.log(4)), 0]
+    return [theta - k * step for k in range(5)]

@@ -1,0 +1,223 @@
+"""The Gaussian process latent variable model."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.gaussian_process.kernels import Kernel
+from sklearn.utils import Tags, check_scalar
+from sklearn.utils.metaestimators import available_if
+
+from kernfold._memory import require_memory
+from kernfold._native import core
+from kernfold._validation import Array, atomic_fit
+from kernfold.gp._covariance import translate
+from kernfold.gp._linear import Linear
+from kernfold.latent._back_constraints import parameterise
+from kernfold.latent._base import LatentModel
+from kernfold.latent._closed_form import kernel_pca, probabilistic_pca
+from kernfold.latent._decoder import exact_decoder
+from kernfold.latent._descent import Box, descend
+from kernfold.latent._kernels import check_kernel, is_linear, latent_prior, noise_variance
+from kernfold.latent._rows import distinct_rows
+from kernfold.latent._starts import Starts, check_init
+from kernfold.latent._units import Units
+
+# The descent is chaotic, so it sees data on this grid: a change of units then changes no bit.
+_GRID = 2.0**20
+
+
+def _has_rows(self: "GPLVM") -> bool:
+    if self._is("precomputed"):
+        raise AttributeError('With kernel="precomputed" the model has no rows to generate.')
+    return True
+
+
+class GPLVM(LatentModel):
+    """Embed data in a few dimensions, with a smooth map back to the data (Lawrence, 2005).
+
+    Each column is a Gaussian process over the latents, which are fitted with its hyperparameters.
+    The model places new rows, fills gaps, scores rows and draws new ones. Columns are centred and
+    share one scale, so standardise them first if their units differ. Training rows may have NaNs.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        Latent dimensions. More always fit the training rows better; compare `score` on others.
+    kernel : kernel object, "linear", "precomputed" or None, default=None
+        The covariance over latents, for data of unit variance; it gets a `WhiteKernel` if it has
+        none. None is a Matern 3/2. "linear" gives probabilistic PCA in closed form. "precomputed"
+        gives kernel PCA: `fit` takes a Gram matrix, and `transform` new rows of it.
+    init : {"auto", "pca", "isomap", "tsne", "random"} or array-like, default="auto"
+        The starting latents. "auto" gives the three methods 15 iterations each and keeps the one
+        with the best objective.
+    back_constraint : {None, "kernel", "mlp"}, default=None
+        Makes latents a smooth function of their rows, by kernel regression or a small network.
+        Near rows then stay near, and `transform` is one pass for complete rows.
+    max_iter : int, default=1000
+    tol : float, default=5e-5
+        The fit stops when ten iterations raise the objective by less than this each, per entry,
+        or move the latents by less than 400 times this share of their spread (2% by default).
+    random_state : int, RandomState or None, default=None
+        For `init="random"` and `sample`. Other fits are deterministic.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n_samples, n_components)
+        Repeated rows share a latent, and count once in the fit.
+    kernel_ : kernel object
+        The fitted covariance, of the data divided by `scale_`.
+    mean_ : ndarray of shape (n_features,)
+    scale_ : float
+    noise_variance_ : float
+        In the data's units.
+    log_likelihood_ : float
+        Of the distinct training rows given their latents, in the data's units.
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> t = np.linspace(0, 3, 60)
+    >>> X = np.c_[np.sin(t), np.cos(t), np.sin(2 * t)]
+    >>> model = GPLVM(n_components=1).fit(X)
+    >>> model.impute([[np.sin(1), np.cos(1), np.nan]]).round(1)
+    array([[0.8, 0.5, 0.9]])
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        kernel: Kernel | str | None = None,
+        init: str | ArrayLike = "auto",
+        back_constraint: str | None = None,
+        max_iter: int = 1000,
+        tol: float = 5e-5,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.init = init
+        self.back_constraint = back_constraint
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.verbose = verbose
+
+    inverse_transform = available_if(_has_rows)(LatentModel.inverse_transform)
+    impute = available_if(_has_rows)(LatentModel.impute)
+    sample = available_if(_has_rows)(LatentModel.sample)
+    score_samples = available_if(_has_rows)(LatentModel.score_samples)
+    score = available_if(_has_rows)(LatentModel.score)
+
+    @atomic_fit
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Learn the latents of the rows of `X`. `y` is ignored."""
+        X = self._check_training_rows(X)
+        self._check_room_for_components(X)
+        check_scalar(self.tol, "tol", (int, float), min_val=0)
+        self._encoder: Any = None
+        self.n_iter_ = 1
+        if self._is("precomputed"):
+            self._fit_gram(X)
+        else:
+            self._fit_rows(X)
+        self.noise_variance_ = noise_variance(self.kernel_, self.n_components) * self.scale_**2
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._is("precomputed")
+        tags.input_tags.allow_nan = not self._is("precomputed")
+        return tags
+
+    def _is(self, name: str) -> bool:
+        return isinstance(self.kernel, str) and self.kernel == name
+
+    def _fit_gram(self, gram: Array) -> None:
+        if (
+            gram.shape[0] != gram.shape[1]
+            or np.abs(gram - gram.T).max() > 1e-5 * np.abs(gram).max()
+        ):
+            raise ValueError('With kernel="precomputed", X must be a square, symmetric matrix.')
+        self.mean_ = gram.mean(axis=0)
+        variance = gram.diagonal().mean() - self.mean_.mean()
+        if not variance > 0:
+            raise ValueError(
+                "X is not a Gram matrix of rows that differ: centred, it has no trace."
+            )
+        self._units = Units(self.mean_, np.full(len(gram), variance))
+        centred = self._units.to_model(gram)
+        centred -= centred.mean(axis=1, keepdims=True)
+        self._encoder, self.kernel_, likelihood = kernel_pca(centred, self.n_components)
+        self.embedding_, self.scale_ = self._encoder(centred), np.sqrt(variance)
+        self.log_likelihood_ = likelihood - len(gram) * np.log(self.scale_)
+
+    def _fit_rows(self, X: Array) -> None:
+        kernel = check_kernel(Linear() if self._is("linear") else self.kernel, self.n_components)
+        init = check_init(self.init, len(X), self.n_components)
+        self._units = Units.of(X)
+        self.mean_, self.scale_ = self._units.mean, self._units.scale.max()
+        Y = self._units.to_model(X)
+        first, which = distinct_rows(Y)
+        rows = Y[first]
+        if self._is("linear") and not np.isnan(Y).any():
+            self._encoder, self.kernel_, likelihood = probabilistic_pca(Y, self.n_components)
+            latents, fitted = self._encoder(rows), Y
+        else:
+            latents, likelihood = self._descend(
+                rows, kernel, init if isinstance(init, str) else init[first]
+            )
+            fitted = rows
+        self.embedding_ = np.where(which[:, np.newaxis] >= 0, latents[which], 0.0)
+        self.log_likelihood_ = likelihood - self._units.log_volume(fitted).sum()
+        counts = np.bincount(which[which >= 0]).astype(np.float64)
+        self._decoder = exact_decoder(self.kernel_, latents, rows, counts)
+
+    def _descend(self, rows: Array, kernel: Kernel, init: str | Array) -> tuple[Array, float]:
+        """Set `kernel_`, `n_iter_` and the encoder, and return the latents and their likelihood."""
+        n, q = len(rows), self.n_components
+        require_memory(
+            n * (3.0 * n + 6 * rows.shape[1] + 150 * q),
+            f"An exact GPLVM on {n:,} rows",
+            "Fit a sample of the rows, and transform the others.",
+        )
+
+        rounded = np.round(rows * _GRID) / _GRID
+        if is_linear(kernel) and isinstance(init, str) and init == "auto":
+            init = "pca"
+        starts = Starts(rounded, q, self.random_state)
+        form = parameterise(self.back_constraint, starts.filled, q)
+        likelihood = core.ExactLikelihood(rounded, translate(kernel))
+        objective = core.LatentObjective(likelihood, latent_prior(kernel), form.map)
+        hyperparameters = Box.of_kernel(kernel, n)
+        fit = descend(
+            objective,
+            [form.box(layout).then(hyperparameters) for layout in starts(init)],
+            tolerance=self.tol * np.count_nonzero(~np.isnan(rows)),
+            max_iter=self.max_iter,
+            label=type(self).__name__,
+            verbose=self.verbose,
+            preconditioner=form.preconditioner,
+            stillness=400 * self.tol,
+        )
+        parameters, theta = np.split(fit.solution, [len(fit.solution) - kernel.n_dims])
+        self.kernel_, self.n_iter_ = kernel.clone_with_theta(theta), fit.n_iter
+        self._encoder = form.encoder(parameters)
+        latents = objective.latents(fit.solution)
+        return latents, likelihood.evaluate(latents, theta, False, False)[0]
+
+    def _place(self, Y: Array) -> Array:
+        if self._encoder is None:
+            return super()._place(Y)
+        if self._is("precomputed"):
+            return self._encoder(Y - Y.mean(axis=1, keepdims=True))
+        gapped = np.isnan(Y).any(axis=1)
+        Z = self._encoder(np.nan_to_num(Y))
+        if gapped.any():
+            Z[gapped] = super()._place(Y[gapped])
+        return Z

@@ -1,0 +1,125 @@
+"""Latents from which a fit can begin."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components, dijkstra
+from sklearn.utils import check_array, check_random_state
+
+from kernfold._native import core, matmul
+from kernfold._subspace import leading_eigenvectors, principal_subspace
+from kernfold._validation import Array
+
+METHODS = ("pca", "isomap", "tsne")
+_NEIGHBOURS, _LANDMARKS = 8, 100
+
+
+def check_init(init: Any, n_rows: int, n_components: int) -> str | Array:
+    """Return `init` as the name of a method, or as an array of the right shape."""
+    if isinstance(init, str):
+        if init not in ("auto", *METHODS, "random"):
+            raise ValueError(
+                f'init must be "auto", "pca", "isomap", "tsne", "random" or an array; got {init!r}.'
+            )
+        return init
+    init = check_array(init, dtype=np.float64, input_name="init")
+    if init.shape != (n_rows, n_components):
+        raise ValueError(
+            f"init must have the embedding's shape, {(n_rows, n_components)}; got {init.shape}."
+        )
+    return init
+
+
+def squared_distances(Y: Array) -> Array:
+    gram = matmul(Y, Y.T)
+    norms = gram.diagonal().copy()
+    gram *= -2
+    gram += norms
+    gram += norms[:, np.newaxis]
+    return np.maximum(gram, 0, out=gram)
+
+
+class Starts:
+    """Ways to lay out the centred rows of Y, which may have NaNs, in `n_components` dimensions.
+
+    Only "pca" and "random" are linear in the rows; the others hold all pairs.
+    """
+
+    def __init__(self, Y: Array, n_components: int, random_state: Any) -> None:
+        self._given, self._q = Y, n_components
+        self._rng = check_random_state(random_state)
+
+    def __call__(self, init: str | Array) -> list[Array]:
+        """The layouts that `init` names, each centred and of unit spread."""
+        if not isinstance(init, str):
+            return [self._finish(init / (np.abs(init).max() or 1.0))]
+        return [
+            self._finish(getattr(self, name)) for name in (METHODS if init == "auto" else [init])
+        ]
+
+    @cached_property
+    def filled(self) -> Array:
+        """Y with its gaps filled by a few rounds of PCA whose scores are shrunk."""
+        gaps = np.isnan(self._given)
+        if not gaps.any():
+            return self._given
+        Y = np.where(gaps, 0.0, self._given)
+        for _ in range(15):
+            values, axes = principal_subspace(Y, min(*Y.shape, max(20, self._q)))
+            shrinkage = values**2 / (values**2 + 2 * gaps.mean() * np.mean(values**2))
+            Y[gaps] = matmul(matmul(Y, axes) * shrinkage, axes.T)[gaps]
+        return Y
+
+    @cached_property
+    def pca(self) -> Array:
+        return matmul(
+            self.filled, principal_subspace(self.filled, min(self._q, *self._given.shape))[1]
+        )
+
+    @property
+    def random(self) -> Array:
+        return self._rng.standard_normal((len(self._given), self._q))
+
+    @property
+    def tsne(self) -> Array:
+        start = self._finish(self.pca)
+        perplexity = np.clip((len(start) - 1) / 3, 1, 30)
+        return core.tsne(self._distances, 1e-4 * start, perplexity, 300)
+
+    @property
+    def isomap(self) -> Array:
+        """Classical scaling of path lengths to landmarks (de Silva and Tenenbaum 2003)."""
+        distances = self._distances
+        n, k = len(distances), min(_NEIGHBOURS + 1, len(distances))
+        near = np.argpartition(distances, k - 1, axis=1)[:, :k]
+        lengths = np.sqrt(np.take_along_axis(distances, near, axis=1)) + 1e-9
+        graph = sparse.csr_matrix(
+            (lengths.ravel(), near.ravel(), np.arange(0, n * k + 1, k)), (n, n)
+        )
+        landmarks = np.linspace(0, n - 1, min(n, max(_LANDMARKS, 2 * self._q))).astype(int)
+        paths = dijkstra(graph, directed=False, indices=landmarks)
+        if connected_components(graph, directed=False)[0] > 1:
+            apart = np.isinf(paths)
+            paths[apart] = np.sqrt(distances[landmarks][apart]) + paths[~apart].max()
+        products = -0.5 * paths**2
+        products -= products.mean(axis=0)
+        products -= products[:, landmarks].mean(axis=1, keepdims=True)
+        values, vectors = leading_eigenvectors(products[:, landmarks], min(self._q, len(landmarks)))
+        kept = values > 1e-9 * values[0]
+        return matmul(products.T, vectors[:, kept] / np.sqrt(values[kept]))
+
+    @cached_property
+    def _distances(self) -> Array:
+        return squared_distances(self.filled)
+
+    def _finish(self, layout: Array) -> Array:
+        """A column that starts at zero would stay there, so a missing or flat one gets noise."""
+        X = np.zeros((len(layout), self._q))
+        X[:, : layout.shape[1]] = layout - layout.mean(axis=0)
+        spread = X.std(axis=0)
+        flat = spread <= 1e-9 * spread.max()
+        X[:, ~flat] /= spread[~flat]
+        X[:, flat] = 0.01 * np.random.default_rng(0).standard_normal((len(X), flat.sum()))
+        return X

@@ -1,0 +1,125 @@
+"""Choose a latent model's density by how well it predicts training rows that it does not see."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from kernfold._validation import Array
+from kernfold.latent._mixture import MOST_NEIGHBOURS, LocalMixture
+from kernfold.latent._rows import Indices
+
+Guess = Callable[[Array], Array]
+
+_CHOICES: dict[str, Sequence[float]] = {
+    "n_neighbours": (8, 16, 32, MOST_NEIGHBOURS),
+    "pooling": (0.005, 0.03, 0.15, 0.5, 1.5, 4.0),
+    "ridge": (1e-4, 0.003, 0.03, 0.2, 1.0),
+    "spread": (0.1, 0.2, 0.4, 0.7),
+}
+_FOLDS, _HIDDEN_SHARE, _COVERAGE = 3, 0.3, 0.9
+_TRIAL_ENTRIES, _FEWEST_TRIALS, _MOST_TRIALS = 12_000, 24, 900
+_TRUST = 4.0  # How many of the mixture's standard deviations the decoded guess may pull it.
+
+
+class Filler(NamedTuple):
+    """The mixture's conditional, drawn towards the decoded guess as far as that helps."""
+
+    mixture: LocalMixture
+    pull: float
+    widening: float
+
+    def __call__(self, Y: Array, left_out: Indices, guess: Guess) -> tuple[Array, Array]:
+        mean, std = self.mixture.fill(Y, left_out)
+        if self.pull > 0:
+            mean += self.pull * _towards(guess(Y), mean, std)
+        return mean, std * np.where(np.isnan(Y).all(axis=1, keepdims=True), 1.0, self.widening)
+
+
+def tuned_density(mixture: LocalMixture, rows: Array) -> LocalMixture:
+    """The mixture under which the held-out `rows`, which may have NaNs, are likeliest."""
+    folds = _folds(rows, _FOLDS * 80)
+
+    def loss(mixture: LocalMixture) -> Array:
+        return -np.concatenate([mixture.but(unpooled=f).log_density(rows[f], f) for f in folds])
+
+    return _climb(mixture, loss, [*_CHOICES, *_CHOICES])
+
+
+def tuned_filler(
+    mixture: LocalMixture, rows: Array, guess_without: Callable[[Indices], Guess]
+) -> Filler:
+    """The filler with the least error on hidden entries, and intervals that cover them."""
+    rng = np.random.default_rng(0)
+    folds = _folds(rows, _MOST_TRIALS)
+    repeats = max(1, min(_count_trials(rows, _MOST_TRIALS) // sum(map(len, folds)), 8))
+    folds = [np.tile(fold, repeats) for fold in folds]
+    trials = [np.where(rng.random(rows[f].shape) < _HIDDEN_SHARE, np.nan, rows[f]) for f in folds]
+    truth = rows[np.concatenate(folds)]
+    hidden = np.isnan(np.concatenate(trials)) & ~np.isnan(truth)
+    if not hidden.any():
+        return Filler(mixture, 0.0, 1.0)
+
+    def predict(mixture: LocalMixture) -> tuple[Array, Array]:
+        parts = [mixture.but(unpooled=f).fill(Y, f) for f, Y in zip(folds, trials, strict=True)]
+        mean, std = np.concatenate(parts, axis=1)
+        return mean[hidden], std[hidden]
+
+    def loss(mixture: LocalMixture) -> Any:
+        squares = (predict(mixture)[0] - truth[hidden]) ** 2
+        return np.bincount(np.concatenate(folds)[hidden.nonzero()[0]], squares)
+
+    mixture = _climb(_refilled(mixture, rows), loss, list(_CHOICES))
+    mean, std = predict(mixture)
+    guesses = np.concatenate([guess_without(f)(Y) for f, Y in zip(folds, trials, strict=True)])
+    error, step = truth[hidden] - mean, _towards(guesses[hidden], mean, std)
+    pull = float(np.clip(np.sum(error * step) / (np.sum(step**2) + 1e-300), 0, 1))
+    # The latents were fitted with the hidden entries, which flatters the guesses a little.
+    if not np.sum((error - pull * step) ** 2) < 0.75 * np.sum(error**2):
+        pull = 0.0
+    scores = np.abs(error - pull * step) / np.maximum(std, 1e-150)
+    return Filler(mixture, pull, float(np.quantile(scores, _COVERAGE) / ndtri((1 + _COVERAGE) / 2)))
+
+
+def _towards(guess: Array, mean: Array, std: Array) -> Array:
+    return np.clip(guess - mean, -_TRUST * std, _TRUST * std)
+
+
+def _count_trials(rows: Array, most: int) -> int:
+    return min(max(_TRIAL_ENTRIES // rows.shape[1], _FEWEST_TRIALS), most)
+
+
+def _folds(rows: Array, most: int) -> list[Indices]:
+    chosen = np.random.default_rng(0).permutation(len(rows))[: _count_trials(rows, most)]
+    return np.array_split(chosen, min(_FOLDS, len(chosen)))
+
+
+def _refilled(mixture: LocalMixture, rows: Array) -> LocalMixture:
+    """The mixture with the gaps in its own rows filled from the other rows."""
+    gapped = np.flatnonzero(np.isnan(rows).any(axis=1))
+    for _ in range(2 if gapped.size else 0):
+        filled, Y = rows.copy(), rows[gapped]
+        filled[gapped] = np.where(np.isnan(Y), mixture.fill(Y, gapped)[0], Y)
+        mixture = mixture.but(rows=filled)
+    return mixture
+
+
+def _climb(
+    mixture: LocalMixture, loss: Callable[[LocalMixture], Array], names: list[str]
+) -> LocalMixture:
+    """Move each setting along its choices while the rows' losses fall by more than noise."""
+    least = loss(mixture)
+    for name in names:
+        choices = _CHOICES[name]
+        start = choices.index(getattr(mixture, name))
+        for onward in (choices[start + 1 :], choices[:start][::-1]):
+            for choice in onward:
+                losses = loss(trial := mixture.but(**{name: choice}))
+                gains = least - losses
+                if not gains.mean() > gains.std() / np.sqrt(len(gains)):
+                    break
+                mixture, least = trial, losses
+            if getattr(mixture, name) != choices[start]:
+                break
+    return mixture
