@@ -38,6 +38,7 @@ void bind_dynamics(py::module_& m) {
         return std::make_unique<ExactLikelihood>(Y, covariance, weight_precision);
       },
       array("Y"), py::arg("covariance"), py::arg("weight_precision"), ReleaseGil());
+  m.def("add_drift", &ExactLikelihood::add_drift);
   m.def("column_weights", [](const ExactLikelihood& self) { return Vector(self.weights()); });
 
   py::class_<Transitions>(m, "Transitions", py::module_local())

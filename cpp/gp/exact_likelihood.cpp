@@ -62,6 +62,12 @@ ExactLikelihood::ExactLikelihood(RowMatrixView Y, Covariance covariance, double 
   }
 }
 
+void ExactLikelihood::add_drift(VectorView times) {
+  require(times.size() == n_, "There must be one time for each row of Y.");
+  for (Part& part : parts_) part.drift = Drift(times(as_indices(part.rows)));
+  drifts_ = true;
+}
+
 std::optional<double> ExactLikelihood::evaluate(RowMatrixView X, RowMatrixView Y, VectorView theta,
                                                 RowMatrix& dX, RowMatrix& dY, Vector& d_theta) {
   require(parts_.size() == 1 && parts_[0].Y.n == Y.rows() && !parts_[0].Y.weight_precision,
@@ -76,7 +82,9 @@ std::optional<double> ExactLikelihood::evaluate(RowMatrixView X, VectorView thet
                                                 Vector* d_theta) {
   require(X.rows() == n_, "X must have one row for each row of Y.");
   covariance_.check_dimensions(X.cols());
-  covariance_.set_theta(theta);
+  require(theta.size() == count_theta(), "theta must have the shape of kernel.theta.");
+  covariance_.set_theta(theta.head(covariance_.count_theta()));
+  if (drifts_) drift_variance_ = std::exp(theta[theta.size() - 1]);
   if (dX) dX->setZero(n_, X.cols());
   if (d_theta) d_theta->setZero(theta.size());
 
@@ -86,7 +94,10 @@ std::optional<double> ExactLikelihood::evaluate(RowMatrixView X, VectorView thet
     const int threads =
         threads_for(n * n * (n + 4 * part.Y.columns + Covariance::flops_per_entry(X.cols())) / 2);
     part.X.assign(X(as_indices(part.rows), Eigen::seqN(0, X.cols())));
-    const CovarianceFill fill{covariance_, part.X, part.extra_noise};
+    const auto fill = [&](PanelMatrix& K, Tile tile, int thread) {
+      CovarianceFill{covariance_, part.X, part.extra_noise}(K, tile, thread);
+      if (drifts_) part.drift.add_to(K, tile, drift_variance_);
+    };
     const auto value = density_.evaluate(part.Y, std::ref(fill), threads);
     if (!value) return std::nullopt;
     total += *value;
@@ -105,6 +116,7 @@ void ExactLikelihood::add_gradients(const Part& part, int threads, RowMatrix* dX
   for (Index group = 0; group < groups; ++group) {
     // The spare entries keep two threads' sums off one cache line.
     sums_[group].d_log_parameters.setZero(covariance_.count_parameters() + 8);
+    sums_[group].d_drift = 0;
     if (dX) sums_[group].dX.setZero(padded(n_), dX->cols());
   }
 
@@ -112,15 +124,20 @@ void ExactLikelihood::add_gradients(const Part& part, int threads, RowMatrix* dX
     Matrix* inputs = dX ? &sums_[group].dX : nullptr;
     covariance_.add_gradient(part.X, part.X, tile, W,
                              {sums_[group].d_log_parameters.data(), inputs, inputs});
+    if (drifts_) sums_[group].d_drift += part.drift.weigh(W, tile);
   };
   density_.visit_derivative(part.Y, groups, threads, std::ref(visit));
 
   PartialSums& total = sums_[0];
   for (Index group = 1; group < groups; ++group) {
     total.d_log_parameters += sums_[group].d_log_parameters;
+    total.d_drift += sums_[group].d_drift;
     if (dX) total.dX += sums_[group].dX;
   }
-  if (d_theta) covariance_.add_theta_gradient(total.d_log_parameters, *d_theta);
+  if (d_theta)
+    covariance_.add_theta_gradient(total.d_log_parameters,
+                                   d_theta->head(covariance_.count_theta()));
+  if (d_theta && drifts_) (*d_theta)[d_theta->size() - 1] += drift_variance_ * total.d_drift;
   if (dX)
     for (Index i = 0; i < part.Y.n; ++i) dX->row(part.rows[i]) += total.dX.row(i);
 }

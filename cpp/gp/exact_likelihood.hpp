@@ -1,5 +1,6 @@
 #pragma once
 #include "gp/covariance/covariance.hpp"
+#include "gp/drift.hpp"
 #include "gp/gaussian.hpp"
 #include "gp/likelihood.hpp"
 
@@ -31,8 +32,11 @@ class ExactLikelihood final : public Likelihood {
   // which every evaluation sets to its optimum under a half-normal prior of this precision.
   ExactLikelihood(RowMatrixView Y, Covariance covariance, double weight_precision);
 
+  // Adds a Drift at these times, one for each row. The logarithm of its variance ends theta.
+  void add_drift(VectorView times);
+
   Index count_rows() const override { return n_; }
-  Index count_theta() const override { return covariance_.count_theta(); }
+  Index count_theta() const override { return covariance_.count_theta() + drifts_; }
   std::optional<double> evaluate(RowMatrixView X, VectorView theta, RowMatrix* dX,
                                  Vector* d_theta) override;
 
@@ -50,10 +54,12 @@ class ExactLikelihood final : public Likelihood {
     Outputs Y;
     Vector extra_noise;
     Points X;
+    Drift drift = {};
   };
   struct PartialSums {
     Vector d_log_parameters;
     Matrix dX;
+    double d_drift;
   };
 
   void add_gradients(const Part& part, int threads, RowMatrix* dX, Vector* d_theta);
@@ -62,6 +68,8 @@ class ExactLikelihood final : public Likelihood {
   Covariance covariance_;
   GaussianDensity density_;
   Vector weights_;
+  bool drifts_ = false;
+  double drift_variance_ = 0;
   std::vector<Part> parts_;
   std::vector<PartialSums> sums_;  // One for each group of tiles.
 };

@@ -26,20 +26,23 @@ def test_column_weights_match_the_reference(n, d, gaps):
 
 
 @pytest.mark.parametrize("order", [1, 2])
-@pytest.mark.parametrize("lengths, q", [([4, 1], 3), ([9, 1, 2, 14], 1), ([70, 45], 3)])
+@pytest.mark.parametrize("lengths, q", [([4, 1], 3), ([9, 1, 2, 14], 1), ([130, 85], 3)])
 def test_objective_and_its_gradient_match_the_reference(lengths, q, order):
     rng, n = np.random.default_rng(0), sum(lengths)
     X, Y = rng.normal(size=(n, q)), rng.normal(size=(n, 6))
     Y[2], Y[0, 1] = np.nan, np.nan
     A, B = rng.normal(size=(order * q, order * q)), rng.normal(size=(order * q, q))
+    times = np.cumsum(rng.exponential(0.05, size=n) + 50 * (np.arange(n) == lengths[0]))
+    likelihood = core.scaled_likelihood(Y, translate(KERNEL), 0.3)
+    core.add_drift(likelihood, times)
     objective = core.LatentObjective(
-        core.scaled_likelihood(Y, translate(KERNEL), 0.3),
+        likelihood,
         core.DynamicsPrior(core.Transitions(lengths, A, B), translate(DYNAMICS), 2.5),
         core.FreeLatents(n, q),
     )
-    point = np.r_[X.ravel(), KERNEL.theta, DYNAMICS.theta]
+    point = np.r_[X.ravel(), KERNEL.theta, np.log(0.4), DYNAMICS.theta]
     value, gradient = objective.evaluate(point)
-    expected = dynamics.scaled_log_likelihood(Y, X, KERNEL, 0.3)
+    expected = dynamics.scaled_log_likelihood(Y, X, dynamics.with_drift(KERNEL, times, 0.4), 0.3)
     expected += 2.5 * dynamics.log_prior(X, lengths, A, B, DYNAMICS)
     assert_allclose(-value, expected, rtol=1e-10)
     for direction in [rng.normal(size=len(point)), *np.eye(len(point))[-7:]]:

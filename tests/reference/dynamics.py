@@ -20,6 +20,10 @@ def scaled_log_likelihood(Y, X, kernel, precision):
     return log_likelihood(Y * w, X, kernel) + counts @ np.log(w) - precision / 2 * w @ w
 
 
+def with_drift(kernel, times, variance):
+    return lambda X: kernel(X) + variance * np.exp(-np.abs(times[:, np.newaxis] - times))
+
+
 def transitions(X, lengths, A, B):
     order, pasts, targets = len(B) // X.shape[1], [], []
     for path in np.split(X, np.cumsum(lengths)[:-1]):
