@@ -49,7 +49,7 @@ void bind_placing(py::module_& m) {
   });
 
   py::class_<LocalMixture>(m, "LocalMixture", py::module_local())
-      .def(py::init<RowMatrixView, Vector, LocalMixture::Neighbours, Matrix, double, double,
+      .def(py::init<RowMatrixView, Vector, LocalMixture::Neighbours, Matrix, Vector, double, double,
                     double>())
       .def(
           "condition",

@@ -18,11 +18,12 @@ def test_conditionals_match_dense_student_distributions(d, k, diagonal):
     shared = rng.uniform(1, 2, (d, 1)) if diagonal else A @ A.T / d + 0.5 * np.eye(d)
     Y = np.c_[rng.normal(size=6), hide(rng.normal(size=(6, d - 1)), 0.5)]
     Y[0], left_out = rows[0] + 0.1, np.array([-1, -1, 0, 5, -1, 15])
-    native = core.LocalMixture(rows, weights, neighbours, shared, 0.7, 0.4, 6.0)
+    sizes = rng.uniform(0.5, 2, 16)
+    native = core.LocalMixture(rows, weights, neighbours, shared, sizes, 0.7, 0.4, 6.0)
     for y, out, density, mean, variance in zip(
         Y, left_out, *native.condition(Y, left_out, 16), strict=True
     ):
-        parts = reference.components(rows, neighbours, shared, 0.7, 0.4, out)
+        parts = reference.components(rows, neighbours, shared, sizes, 0.7, 0.4, out)
         expected = reference.condition(y, parts, weights, 6.0)
         assert_allclose(
             np.r_[density, mean[np.isnan(y)], variance[np.isnan(y)]], np.hstack(expected)
@@ -32,7 +33,9 @@ def test_conditionals_match_dense_student_distributions(d, k, diagonal):
 @pytest.mark.parametrize("k", [8, 64])
 def test_the_density_integrates_to_one_and_samples_follow_it(k):
     X, t = curve(300, d=2, noise=0.1)
-    mixture = LocalMixture.around(t[:, np.newaxis], X, np.ones(300)).but(n_neighbours=k)
+    mixture = LocalMixture.around(t[:, np.newaxis], X, np.ones(300)).but(
+        n_neighbours=k, locality=0.9
+    )
     edges = np.linspace(-3, 3, 61)
     grid = np.stack(np.meshgrid(edges[1:] - 0.05, edges[1:] - 0.05, indexing="ij"), axis=-1)
     mass = 0.01 * np.exp(mixture.log_density(grid.reshape(-1, 2)))

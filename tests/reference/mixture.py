@@ -5,13 +5,13 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_t
 
 
-def components(rows, neighbours, shared, spread, own_share, left_out=-1):
+def components(rows, neighbours, shared, sizes, spread, own_share, left_out=-1):
     shared = np.diag(shared[:, 0]) if shared.shape[1] == 1 else shared
     for i, near in enumerate(neighbours):
         if i != left_out:
             members = rows[near[near != left_out][: len(near) - 1]]
             centre = own_share * rows[i] + (1 - own_share) * members.mean(axis=0)
-            yield i, centre, shared + spread * np.cov(members.T, bias=True)
+            yield i, centre, sizes[i] ** 2 * shared + spread * np.cov(members.T, bias=True)
 
 
 def condition(y, parts, weights, nu):

@@ -164,12 +164,12 @@ class LocalMixture::Worker {
     return {order.begin(), end};
   }
 
-  // Sets F (width, k), with F F' = spread S, and returns the component's centre.
+  // Sets F (width, k), with F F' = spread S / size^2, and returns the component's centre.
   Vector gather(const PanelMatrix& rows, Index width, Matrix& F) const {
     F.resize(width, k_);
     for (Index j = 0; j < k_; ++j) F.col(j) = row_of(rows, members_[j], width);
     const Vector mean = F.rowwise().mean();
-    F = (F.colwise() - mean) * std::sqrt(m_.spread_ / k_);
+    F = (F.colwise() - mean) * (std::sqrt(m_.spread_ / k_) / size_);
     return m_.own_share_ * row_of(rows, component_, width) + (1 - m_.own_share_) * mean;
   }
 
@@ -179,7 +179,8 @@ class LocalMixture::Worker {
     members_.clear();
     for (Index member : m_.neighbours_.row(component))
       if (member != left_out) members_.push_back(member);
-    const Vector residual = y_ - gather(rows_.seen, seen_, F_);
+    size_ = m_.sizes_[component];
+    const Vector residual = (y_ - gather(rows_.seen, seen_, F_)) / size_;
     load(scratch_, F_.transpose());
     const auto fill = [&](PanelMatrix& M, Tile tile, int) {  // I + F'F
       for (Index row = tile.rows.begin; row < tile.rows.end; row += kPanel)
@@ -195,7 +196,8 @@ class LocalMixture::Worker {
     capacitance_.whiten_rows(loads_, {0, kPanel});
     distance_ = std::max(0.0, residual.squaredNorm() - row_of(loads_, 0, k_).squaredNorm());
     const double nu = m_.degrees_of_freedom_;
-    return -((nu + seen_) * std::log1p(distance_ / nu) + capacitance_.log_determinant()) / 2;
+    return -((nu + seen_) * std::log1p(distance_ / nu) + capacitance_.log_determinant()) / 2 -
+           seen_ * std::log(size_);
   }
 
   // Of the component that log_density() last saw.
@@ -205,12 +207,13 @@ class LocalMixture::Worker {
     capacitance_.whiten_rows(scratch_, {0, scratch_.rows()});
     G_ = scratch_.to_dense(unseen_, k_);
     for (Index j = 0; j < k_; ++j) {
-      mean += loads_(0, j) * G_.col(j).array();
+      mean += size_ * loads_(0, j) * G_.col(j).array();
       variance += G_.col(j).array().square();
     }
     const double nu = m_.degrees_of_freedom_;
     first += weight * mean;
-    second += weight * (mean.square() + (nu + distance_) / (nu + seen_ - 2) * variance);
+    second +=
+        weight * (mean.square() + (nu + distance_) / (nu + seen_ - 2) * size_ * size_ * variance);
   }
 
   const LocalMixture& m_;
@@ -223,24 +226,25 @@ class LocalMixture::Worker {
   Vector y_, distances_;
   std::vector<Index> members_;
   Index seen_ = 0, unseen_ = 0, component_ = 0;
-  double distance_ = 0;
+  double size_ = 1, distance_ = 0;
 };
 
 LocalMixture::LocalMixture(RowMatrixView rows, Vector weights, Neighbours neighbours, Matrix shared,
-                           double spread, double own_share, double degrees_of_freedom)
+                           Vector sizes, double spread, double own_share, double degrees_of_freedom)
     : n_(rows.rows()),
       d_(rows.cols()),
       rows_(rows),
       weights_(std::move(weights)),
       neighbours_(std::move(neighbours)),
       shared_(std::move(shared)),
+      sizes_(std::move(sizes)),
       spread_(spread),
       own_share_(own_share),
       degrees_of_freedom_(degrees_of_freedom) {
-  require(n_ > 1 && d_ > 0 && rows.allFinite() && weights_.size() == n_ &&
+  require(n_ > 1 && d_ > 0 && rows.allFinite() && weights_.size() == n_ && sizes_.size() == n_ &&
               neighbours_.rows() == n_ && neighbours_.cols() > 1 && neighbours_.minCoeff() >= 0 &&
               neighbours_.maxCoeff() < n_,
-          "A mixture needs two finite rows, each with a weight and two neighbours.");
+          "A mixture needs two finite rows, each with a weight, a size and two neighbours.");
   require(shared_.rows() == d_ && (shared_.cols() == d_ || shared_.cols() == 1),
           "The shared matrix must be as wide as the rows, or one column.");
 }

@@ -5,7 +5,7 @@ namespace kernfold {
 // A density with one Student t component for each of n rows, shaped by that row's neighbours.
 //
 // With m and S the mean and covariance of a row y's k neighbours, itself included, its component
-// has the centre own_share y + (1 - own_share) m and the scale matrix shared + spread S.
+// has the centre own_share y + (1 - own_share) m and the scale matrix size^2 shared + spread S.
 // S has rank below k, so a component costs O(k^2 d) to condition, by Woodbury's identity.
 class LocalMixture {
  public:
@@ -15,7 +15,7 @@ class LocalMixture {
   // `neighbours` is (n, k + 1), nearest first: the last stands in for a row that is left out.
   // `shared` is (d, d), or (d, 1) for a diagonal matrix.
   LocalMixture(RowMatrixView rows, Vector weights, Neighbours neighbours, Matrix shared,
-               double spread, double own_share, double degrees_of_freedom);
+               Vector sizes, double spread, double own_share, double degrees_of_freedom);
 
   struct Conditional {
     Vector log_density;        // Of the entries that are not NaN.
@@ -34,6 +34,7 @@ class LocalMixture {
   Vector weights_;
   Neighbours neighbours_;
   Matrix shared_;
+  Vector sizes_;
   double spread_, own_share_, degrees_of_freedom_;
 };
 }  // namespace kernfold

@@ -60,9 +60,8 @@ class Decoder(Cached):
 
     @cached_property
     def density(self) -> LocalMixture:
-        return tuned_density(
-            self._filler.mixture if np.isnan(self.rows).any() else self._untuned(), self.rows
-        )
+        gapped = np.isnan(self.rows).any()  # Then the filler has the better guesses at the gaps.
+        return tuned_density(self._filler.mixture if gapped else self._untuned(), self.rows)
 
     @cached_property
     def _filler(self) -> Filler:

@@ -25,9 +25,10 @@ _MOST_TO_FILL, _MOST_TO_SCORE = 32, 512
 
 @dataclass(eq=False)
 class LocalMixture:
-    """A component's scale matrix is spread * (S + pooling * P + ridge * diag(P)).
+    """A component's scale matrix is spread * (S + size^2 * (pooling * P + ridge * diag(P))).
 
     S is the covariance of its `n_neighbours` rows, and P that of all rows about their neighbours.
+    As `locality` goes from 0 to 1, size goes from 1 to how scattered those rows are, relatively.
     """
 
     rows: Array  # (n, d), with no NaNs.
@@ -37,6 +38,7 @@ class LocalMixture:
     pooling: float = 1.5
     ridge: float = 0.03
     spread: float = 0.7
+    locality: float = 0.0
     unpooled: Indices | None = None  # Rows to leave out of P.
 
     @classmethod
@@ -66,7 +68,8 @@ class LocalMixture:
         tails = np.sqrt(_DEGREES_OF_FREEDOM / rng.chisquare(_DEGREES_OF_FREEDOM, (n_samples, 1)))
         loads = rng.standard_normal((n_samples, k)) * tails * np.sqrt(self.spread / k)
         loads += (1 - _OWN_SHARE) / k - loads.mean(axis=1, keepdims=True)
-        noise, shared = rng.standard_normal((n_samples, d)) * tails, self._shared
+        noise = rng.standard_normal((n_samples, d)) * tails * self._sizes[components, np.newaxis]
+        shared = self._shared
         if shared.shape[1] == 1:
             noise *= np.sqrt(shared.T)
         else:
@@ -105,6 +108,15 @@ class LocalMixture:
         return self.spread * (np.diag(diagonal) + self.pooling * matmul(residuals.T, residuals))
 
     @cached_property
+    def _sizes(self) -> Array:
+        n, k = len(self.rows), self._k
+        if self.locality == 0:
+            return np.ones(n)
+        residuals = self.rows - self._combine(np.arange(n), np.full((n, k), 1 / k))
+        squares = np.square(residuals).sum(axis=1)[self.neighbours[:, :k]].mean(axis=1)
+        return np.sqrt(1 - self.locality + self.locality * squares / (squares.mean() + 1e-300))
+
+    @cached_property
     def _native(self) -> Any:
         neighbours = self.neighbours[:, : self._k + 1]
         return core.LocalMixture(
@@ -112,6 +124,7 @@ class LocalMixture:
             self.counts,
             neighbours,
             self._shared,
+            self._sizes,
             self.spread,
             _OWN_SHARE,
             _DEGREES_OF_FREEDOM,

@@ -16,8 +16,12 @@ _CHOICES: dict[str, Sequence[float]] = {
     "n_neighbours": (8, 16, 32, MOST_NEIGHBOURS),
     "pooling": (0.005, 0.03, 0.15, 0.5, 1.5, 4.0),
     "ridge": (1e-4, 0.003, 0.03, 0.2, 1.0),
-    "spread": (0.1, 0.2, 0.4, 0.7),
+    "spread": (0.1, 0.2, 0.4, 0.7),  # More would give samples a larger variance than the data's.
+    "locality": (0.0, 0.9),
 }
+# Fewer neighbours need more pooling, so a search in one setting at a time needs several starts.
+_FILLING_STARTS = ((8, 4.0, 0.4), (16, 1.5, 0.7), (32, 1.5, 0.7))
+_DENSITY_STARTS = ((8, 0.5, 0.7), (16, 0.5, 0.4), (32, 0.15, 0.7))
 _FOLDS, _HIDDEN_SHARE, _COVERAGE = 3, 0.3, 0.9
 _TRIAL_ENTRIES, _FEWEST_TRIALS, _MOST_TRIALS = 12_000, 24, 900
 _TRUST = 4.0  # How many of the mixture's standard deviations the decoded guess may pull it.
@@ -44,7 +48,7 @@ def tuned_density(mixture: LocalMixture, rows: Array) -> LocalMixture:
     def loss(mixture: LocalMixture) -> Array:
         return -np.concatenate([mixture.but(unpooled=f).log_density(rows[f], f) for f in folds])
 
-    return _climb(mixture, loss, [*_CHOICES, *_CHOICES])
+    return _climb(mixture, loss, _DENSITY_STARTS, ["ridge", "locality", *_CHOICES])
 
 
 def tuned_filler(
@@ -70,16 +74,26 @@ def tuned_filler(
         squares = (predict(mixture)[0] - truth[hidden]) ** 2
         return np.bincount(np.concatenate(folds)[hidden.nonzero()[0]], squares)
 
-    mixture = _climb(_refilled(mixture, rows), loss, list(_CHOICES))
+    mixture = _climb(
+        _refilled(mixture, rows), loss, _FILLING_STARTS, ["n_neighbours", "pooling", "ridge"]
+    )
     mean, std = predict(mixture)
-    guesses = np.concatenate([guess_without(f)(Y) for f, Y in zip(folds, trials, strict=True)])
-    error, step = truth[hidden] - mean, _towards(guesses[hidden], mean, std)
-    pull = float(np.clip(np.sum(error * step) / (np.sum(step**2) + 1e-300), 0, 1))
-    # The latents were fitted with the hidden entries, which flatters the guesses a little.
-    if not np.sum((error - pull * step) ** 2) < 0.75 * np.sum(error**2):
-        pull = 0.0
+    error, step, pull = truth[hidden] - mean, np.zeros(len(mean)), 0.0
+    guesses = np.empty((0, rows.shape[1]))
+    for fold, Y in zip(folds, trials, strict=True):
+        guesses = np.r_[guesses, guess_without(fold)(Y)]
+        tried = np.count_nonzero(hidden[: len(guesses)])
+        step[:tried] = _towards(guesses[hidden[: len(guesses)]], mean[:tried], std[:tried])
+        if (pull := _best_pull(error[:tried], step[:tried])) == 0:
+            break
     scores = np.abs(error - pull * step) / np.maximum(std, 1e-150)
     return Filler(mixture, pull, float(np.quantile(scores, _COVERAGE) / ndtri((1 + _COVERAGE) / 2)))
+
+
+def _best_pull(error: Array, step: Array) -> float:
+    """0 unless it helps much: latents were fitted with the hidden entries, which flatters them."""
+    pull = float(np.clip(np.sum(error * step) / (np.sum(step**2) + 1e-300), 0, 1))
+    return pull if np.sum((error - pull * step) ** 2) < 0.75 * np.sum(error**2) else 0.0
 
 
 def _towards(guess: Array, mean: Array, std: Array) -> Array:
@@ -106,10 +120,14 @@ def _refilled(mixture: LocalMixture, rows: Array) -> LocalMixture:
 
 
 def _climb(
-    mixture: LocalMixture, loss: Callable[[LocalMixture], Array], names: list[str]
+    mixture: LocalMixture,
+    loss: Callable[[LocalMixture], Array],
+    starts: Sequence[tuple[int, float, float]],
+    names: list[str],
 ) -> LocalMixture:
-    """Move each setting along its choices while the rows' losses fall by more than noise."""
-    least = loss(mixture)
+    """From the best start, move each setting while the rows' losses fall by more than noise."""
+    trials = (mixture.but(n_neighbours=k, pooling=b, spread=a) for k, b, a in starts)
+    mixture, least = min(((trial, loss(trial)) for trial in trials), key=lambda pair: pair[1].sum())
     for name in names:
         choices = _CHOICES[name]
         start = choices.index(getattr(mixture, name))

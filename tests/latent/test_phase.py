@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.gaussian_process.kernels import RBF, WhiteKernel
+
+from kernfold.latent import phase_transition
+from reference.gp import log_likelihood
+from reference.scores import curve
+
+X = 10 * curve(40, noise=0.2)[0] + 3
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("parameter", ["noise_variance", "signal_variance", "length_scale"])
+def test_structure_appears_at_the_predicted_value(parameter):
+    critical = phase_transition(X, parameter).critical_value
+    sweep = phase_transition(X, parameter, critical * np.array([1.03, 0.97, 0.5, 2]))
+    collapsed = (sweep.values > critical) != (parameter == "signal_variance")
+    for spread in (sweep.rising, sweep.falling):
+        assert spread[collapsed].max() < 0.03 * spread[~collapsed].min()
+
+
+def test_the_dense_objective_is_flat_at_the_critical_value():
+    Y = X - X.mean(axis=0)
+    critical = phase_transition(
+        X, values=[1.0], signal_variance=7.0, length_scale=2.0
+    ).critical_value
+    kernel, step = 7.0 * RBF(2.0) + WhiteKernel(critical), 1e-3 * np.linalg.svd(Y)[0][:, :1]
+    gain = log_likelihood(Y, step, kernel) - log_likelihood(Y, 0 * step, kernel)
+    assert_allclose(gain, np.sum(step**2) / 2, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ({"parameter": "bias"}, "parameter must be"),
+        ({"values": [1, -1]}, "positive"),
+        ({"length_scale": 0}, "length_scale"),
+        ({"parameter": "length_scale", "noise_variance": 1e4, "signal_variance": 1e4}, "stable"),
+    ],
+)
+def test_bad_input_is_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        phase_transition(X, **options)
