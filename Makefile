@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CPP := $(shell find cpp bench -name '*.[ch]pp')
+BENCH ?= $(shell grep -l __main__ bench/*.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: build demo test lint format wheel clean
+.PHONY: build demo test bench bench-kernels lint format wheel clean
 
 build: .venv/built
 
@@ -26,6 +27,24 @@ demo: build
 
 test: build
 	$(BIN)/pytest
+
+# The peers' environment sees kernfold and its dependencies through a path file.
+.venv-peers/ready: $(wildcard bench/requirements*.txt) | .venv/ready
+	$(PYTHON) -m venv .venv-peers
+	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
+	  > "$$(.venv-peers/bin/python -c 'import site; print(site.getsitepackages()[0])')/kernfold.pth"
+	.venv-peers/bin/pip install --quiet $(addprefix -r ,$^)
+	.venv-peers/bin/pip install --quiet --no-deps gpflow
+	touch $@
+
+bench-kernels: .venv/ready
+	$(BIN)/cmake -S . -B build/bench -G Ninja -DCMAKE_BUILD_TYPE=Release -DKERNFOLD_BENCH=ON --log-level=WARNING \
+	  -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python -Dpybind11_DIR="$$($(BIN)/python -m pybind11 --cmakedir)"
+	$(BIN)/cmake --build build/bench --target bench_kernels
+	build/bench/bench_kernels
+
+bench: build .venv-peers/ready bench-kernels
+	for script in $(BENCH); do echo "== $$script"; .venv-peers/bin/python $$script || exit; done
 
 lint: .venv/ready
 	$(BIN)/ruff check .

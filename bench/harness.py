@@ -1,6 +1,9 @@
 """Time calls beside their peers in one run, and compare the ratios with the targets."""
 
 import os
+import re
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
@@ -32,3 +35,19 @@ def compare(work, ours, peer, theirs, target):
         f"{ratio:.2f}x (target {target}x, {verdict})",
         flush=True,
     )
+
+
+def _peak_bytes():
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def _growth(function, arguments):
+    before = _peak_bytes()
+    function(*arguments)
+    return _peak_bytes() - before
+
+
+def peak_megabytes(function, *arguments):
+    """How far a call to a top-level function raises the peak memory of a fresh process."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_growth, function, arguments).result() / 1e6

@@ -1,10 +1,7 @@
 """The exact likelihood and its gradient, beside GPy, GPflow and NumPy on LAPACK."""
 
-import subprocess
-import sys
-
 import numpy as np
-from harness import compare, seconds
+from harness import compare, peak_megabytes, seconds
 from scipy.linalg import blas, lapack
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
@@ -83,15 +80,10 @@ def gpflow_call(Y, X):
     return lambda: [compiled()[0].numpy()]
 
 
-PEAK_MEMORY = """
-import re, numpy as np
-from likelihood import kernfold_call
-peak = lambda: 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-Y, X = np.random.default_rng(0).normal(size=(2, 3000, 50))
-before = peak()
-kernfold_call(Y, X[:, :5])()
-print(f"peak memory, N = 3000: {(peak() - before) / 8 / 3000**2:.2f} N x N matrices (target 2.5)")
-"""
+def one_large_call():
+    Y, X = np.random.default_rng(0).normal(size=(2, 3000, 50))
+    kernfold_call(Y, X[:, :5])()
+
 
 if __name__ == "__main__":
     for (n, d, q), (over_frameworks, over_lapack) in TARGETS.items():
@@ -112,4 +104,5 @@ if __name__ == "__main__":
         for name, theirs in times.items():
             target = over_lapack if "LAPACK" in name else over_frameworks
             compare(f"likelihood {n} x {d}, Q = {q}", ours, name, theirs, target)
-    subprocess.run([sys.executable, "-c", PEAK_MEMORY], cwd=sys.path[0], check=True)
+    matrices = peak_megabytes(one_large_call) * 1e6 / 8 / 3000**2
+    print(f"peak memory, N = 3000: {matrices:.2f} N x N matrices (target 2.5)")
