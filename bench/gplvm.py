@@ -9,11 +9,7 @@ from sklearn.manifold import TSNE
 from sklearn.neighbors import KernelDensity, NearestNeighbors
 
 from kernfold import GPLVM
-
-
-def read(part):
-    X, labels = (np.loadtxt(DATA / f"oil_flow/Data{part}{end}.txt") for end in ("", "Lbls"))
-    return X, labels.argmax(axis=1)
+from kernfold.datasets import fetch_oil_flow
 
 
 def errors(Z, labels, Z_new=None, new_labels=None):
@@ -36,7 +32,9 @@ def beside_gpy(X, labels, ours):
 
 
 if __name__ == "__main__":
-    (X, labels), (X_new, new_labels) = read("Trn"), read("Tst")
+    (X, labels), (X_new, new_labels) = (
+        fetch_oil_flow(s, data_home=DATA, return_X_y=True) for s in ("train", "test")
+    )
     model = GPLVM()
     fitting = seconds(lambda: model.fit(X), budget=3)
     print(

@@ -1,9 +1,10 @@
 import os
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import settings
+
+from kernfold.datasets import fetch_oil_flow
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -30,11 +31,20 @@ def data_file(missing):
 
 
 @pytest.fixture(scope="session")
-def oil_flow(data_file):
+def fetch(missing):
+    """Call a function of `kernfold.datasets` on the local folder, with no download."""
+
+    def call(fetcher, *arguments, **options):
+        try:
+            return fetcher(*arguments, data_home=DATA, download_if_missing=False, **options)
+        except FileNotFoundError as error:
+            missing(str(error))
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def oil_flow(fetch):
     """Read the rows and classes of "Trn", "Vdn" or "Tst"."""
-
-    def read(part):
-        X, labels = (np.loadtxt(data_file(f"oil_flow/Data{part}{end}.txt")) for end in ("", "Lbls"))
-        return X, labels.argmax(axis=1)
-
-    return read
+    subsets = {"Trn": "train", "Vdn": "validation", "Tst": "test"}
+    return lambda part: fetch(fetch_oil_flow, subsets[part], return_X_y=True)
