@@ -11,9 +11,10 @@ from textwrap import dedent
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import kernfold
+from kernfold._blas import serial_blas
 from kernfold._native import _usable_levels
 
 LIKELIHOOD = """
@@ -107,3 +108,16 @@ def test_an_interrupt_stops_a_fit_and_leaves_the_earlier_one():
 def test_importing_loads_no_optional_package():
     script = "import sys, kernfold; print(sum(m in sys.modules for m in ('matplotlib', 'dask')))"
     assert numbers(run(script)) == 0
+
+
+def test_overlapping_fits_restore_the_blas_threads():
+    with threadpool_limits(2, "blas"):
+        first, second = serial_blas(), serial_blas()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        during = blas_threads()
+        second.__exit__(None, None, None)
+        assert (during, blas_threads()) == ({1}, {2})
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import count
 from typing import Any, Self
 
@@ -15,8 +16,10 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, Matern, Whi
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kernfold._blas import serial_blas
 from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit, centre_and_spread
+from kernfold.gp._covariance import runs_in_core
 from kernfold.gp._evidence import Evidence
 from kernfold.gp._likelihood import require_exact_memory
 from kernfold.gp._posterior import condition
@@ -238,7 +241,8 @@ class GPRegressor(GaussianProcessRegressor):
 
     def _lbfgsb(self, objective: Any, start: Array, bounds: Array) -> tuple[Array, float]:
         # SciPy's optimiser and not the core's, so that a search ends where scikit-learn's would.
-        end = minimize(objective, start, method="L-BFGS-B", jac=True, bounds=bounds)
+        with serial_blas() if runs_in_core(self.kernel_) else nullcontext():
+            end = minimize(objective, start, method="L-BFGS-B", jac=True, bounds=bounds)
         # On data with no noise, the default's line search ends at the rounding error (status 2).
         if not end.success and (self.kernel is not None or end.status != 2):
             warnings.warn(
