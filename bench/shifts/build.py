@@ -18,7 +18,12 @@ from texts import text_shifts
 fashion, corpora = map(Path, sys.argv[1:])
 shifts = {}
 for part, kind, name, source, target in chain(
-    pixel_shifts(fashion), text_shifts(corpora), deep_shifts(fashion), hard_cases(shifts), table_shifts(), traps()
+    pixel_shifts(fashion),
+    text_shifts(corpora),
+    deep_shifts(fashion),
+    hard_cases(shifts),
+    table_shifts(),
+    traps(),
 ):
     shifts[f"{kind}/{name}"] = source, target
     folder = Path(__file__).parents[2] / "build" / "shifts" / part / kind

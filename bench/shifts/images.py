@@ -94,7 +94,9 @@ def deep(domain, count=1000):
     images = torch.tensor(resized(domain[0][:count], 64), dtype=torch.float32)
     with torch.no_grad():
         batches = (4 * images - 2)[:, None].expand(-1, 3, -1, -1).split(100)
-        return torch.cat([network(batch).pooler_output.flatten(1) for batch in batches]).numpy(), domain[1][:count]
+        return torch.cat(
+            [network(batch).pooler_output.flatten(1) for batch in batches]
+        ).numpy(), domain[1][:count]
 
 
 def pixel_shifts(fashion_folder):
@@ -119,7 +121,13 @@ def pixel_shifts(fashion_folder):
         ("held", "noisy", "far"),
         ("held", "tilted", "blurred"),
     ]:
-        yield part, "objects", f"{source}-{target}", flat(fashion[source], 28), flat(fashion[target], 28)
+        yield (
+            part,
+            "objects",
+            f"{source}-{target}",
+            flat(fashion[source], 28),
+            flat(fashion[target], 28),
+        )
     for seed, part in enumerate(["tune", "tune", "held", "held"]):
         yield part, "objects", f"turntable{seed}", *turntable(fashion["plain"][0], seed)
 

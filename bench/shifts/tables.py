@@ -36,18 +36,47 @@ def hard_cases(shifts):
     ]:
         source, target = shifts[name]
         yield part, "shares", name.replace("/", "-"), source, thinned(target, shares)
-    for seed, (part, name, data) in enumerate([
-        ("tune", "cancer", load_breast_cancer(return_X_y=True)),
-        ("tune", "digits", load_digits(return_X_y=True)),
-        ("tune", "films", shifts["words/films-critics"][0]),
-        ("tune", "verdicts", shifts["words/verdicts-gadgets"][0]),
-        ("tune", "blobs", make_classification(1200, 40, n_informative=6, n_classes=3, random_state=0)),
-        ("tune", "faint", make_classification(800, 200, n_clusters_per_class=1, class_sep=0.7, random_state=1)),
-        ("held", "wine", load_wine(return_X_y=True)),
-        ("held", "critics", shifts["words/critics-verdicts"][0]),
-        ("held", "fashion", shifts["deep/plain-edges"][0]),
-        ("held", "plane", make_classification(600, 2, n_redundant=0, random_state=2)),
-    ]):
+    for part, name, shares in [
+        ("tune", "words/films-critics", [1, 0.3]),
+        ("tune", "words/gadgets-verdicts", [0.4, 1]),
+        ("tune", "words/verdicts-films", [1, 0.12]),
+        ("tune", "words/grain-crops", [0.15, 1]),
+        ("tune", "digits/optical-cropped", [1, 0.3, 0.1]),
+        ("tune", "objects/far-plain", [1, 0.2]),
+        ("held", "words/critics-verdicts", [0.2, 1]),
+        ("held", "deep/mfeat-cropped", [1, 0.4, 0.15]),
+        ("held", "digits/optical-mfeat", [0.2, 0.2, 1]),
+    ]:
+        yield (
+            part,
+            "uneven",
+            name.replace("/", "-"),
+            *(thinned(side, shares) for side in shifts[name]),
+        )
+    for seed, (part, name, data) in enumerate(
+        [
+            ("tune", "cancer", load_breast_cancer(return_X_y=True)),
+            ("tune", "digits", load_digits(return_X_y=True)),
+            ("tune", "films", shifts["words/films-critics"][0]),
+            ("tune", "verdicts", shifts["words/verdicts-gadgets"][0]),
+            (
+                "tune",
+                "blobs",
+                make_classification(1200, 40, n_informative=6, n_classes=3, random_state=0),
+            ),
+            (
+                "tune",
+                "faint",
+                make_classification(
+                    800, 200, n_clusters_per_class=1, class_sep=0.7, random_state=1
+                ),
+            ),
+            ("held", "wine", load_wine(return_X_y=True)),
+            ("held", "critics", shifts["words/critics-verdicts"][0]),
+            ("held", "fashion", shifts["deep/plain-edges"][0]),
+            ("held", "plane", make_classification(600, 2, n_redundant=0, random_state=2)),
+        ]
+    ):
         yield part, "no shift", name, *halves(*data, seed)
 
 

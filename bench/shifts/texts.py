@@ -38,7 +38,10 @@ def sentiment_domains(corpora):
             for s in ("Pros", "Cons")
         ],
         "tweets": [
-            [json.loads(line)["text"] for line in lines(corpora / f"twitter_samples/{s}_tweets.json")]
+            [
+                json.loads(line)["text"]
+                for line in lines(corpora / f"twitter_samples/{s}_tweets.json")
+            ]
             for s in ("positive", "negative")
         ],
     }
@@ -92,6 +95,10 @@ def text_shifts(corpora):
         "oil": news(corpora, "crude", "money-fx"),
         "metal": news(corpora, "gold copper alum iron-steel nat-gas", "trade jobs"),
     }
-    for part, source, target in [("tune", "grain", "crops"), ("tune", "oil", "metal"), ("held", "metal", "grain")]:
+    for part, source, target in [
+        ("tune", "grain", "crops"),
+        ("tune", "oil", "metal"),
+        ("held", "metal", "grain"),
+    ]:
         weights = TfidfVectorizer(max_features=800, stop_words="english")
         yield part, "words", f"{source}-{target}", *bags(topics[source], topics[target], weights)

@@ -45,7 +45,10 @@ void require_table(const Rows& X, IndicesView groups, Index rows, Index cols) {
           "Each row needs a group, and each group an entry for every column.");
 }
 
-double signed_root(double x) { return std::copysign(std::sqrt(std::abs(x)), x); }
+void require_tables(const Rows& X, IndicesView groups, RowMatrixView A, RowMatrixView B) {
+  require_table(X, groups, A.rows(), A.cols());
+  require(A.rows() == B.rows() && A.cols() == B.cols(), "The tables must match.");
+}
 
 // Fills the entries `cols` of one group's row in each table.
 void describe(const Rows& X, Range cols, Index group, ColumnStatistics& out) {
@@ -107,8 +110,7 @@ ColumnStatistics column_statistics(const Rows& X, IndicesView groups, Index n_gr
 
 Rows standardize(const Rows& X, IndicesView groups, RowMatrixView mean, RowMatrixView factor,
                  Eigen::Ref<Vector> out) {
-  require_table(X, groups, std::min(mean.rows(), factor.rows()), mean.cols());
-  require(mean.rows() == factor.rows() && mean.cols() == factor.cols(), "The tables must match.");
+  require_tables(X, groups, mean, factor);
   const double *means = mean.data(), *factors = factor.data();
   if (!X.is_sparse())
     return map_values(X, groups, out,
@@ -117,12 +119,15 @@ Rows standardize(const Rows& X, IndicesView groups, RowMatrixView mean, RowMatri
       .minus(indicators(groups, mean.rows()), mean.cwiseProduct(factor).transpose());
 }
 
-Rows take_roots(const Rows& X, IndicesView groups, RowMatrixView floor, Eigen::Ref<Vector> out) {
-  require_table(X, groups, floor.rows(), floor.cols());
-  const RowMatrix at_zero = (-floor).unaryExpr(&signed_root);
-  const double *floors = floor.data(), *zeros = at_zero.data();
-  return map_values(X, groups, out, [=](Index at, double x) {
-    return std::isnan(floors[at]) ? x : signed_root(x - floors[at]) - zeros[at];
+Rows take_roots(const Rows& X, IndicesView groups, RowMatrixView floor, RowMatrixView factor,
+                Eigen::Ref<Vector> out) {
+  require_tables(X, groups, floor, factor);
+  const double *floors = floor.data(), *factors = factor.data();
+  const Rows roots = map_values(X, groups, out, [=](Index at, double x) {
+    return std::sqrt(std::max(x - floors[at], 0.0) * factors[at]);
   });
+  for (Index i = 0, at = 0; i < X.rows(); at += X.stored(i++).size)
+    if (auto row = out.segment(at, X.stored(i).size); !row.isZero(0)) row *= 1 / row.norm();
+  return roots;
 }
 }  // namespace kernfold

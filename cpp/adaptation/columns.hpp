@@ -15,12 +15,14 @@ struct ColumnStatistics {
 ColumnStatistics column_statistics(const Rows& X, IndicesView groups, Index n_groups);
 
 // These two write the stored values into `out`, and return rows that read them from there.
+// `out` may be where X itself is stored.
 
 // (x - mean) * factor. Sparse rows stay sparse, with the means subtracted implicitly.
 Rows standardize(const Rows& X, IndicesView groups, RowMatrixView mean, RowMatrixView factor,
                  Eigen::Ref<Vector> out);
 
-// r(x) - r(0), where r is the signed square root of x - floor, so that zeros stay zeros.
-// Where the floor is NaN, x itself.
-Rows take_roots(const Rows& X, IndicesView groups, RowMatrixView floor, Eigen::Ref<Vector> out);
+// The square root of (x - floor) * factor, or 0 below the floor, with each row then scaled to unit
+// length. For sparse rows no floor may be negative.
+Rows take_roots(const Rows& X, IndicesView groups, RowMatrixView floor, RowMatrixView factor,
+                Eigen::Ref<Vector> out);
 }  // namespace kernfold

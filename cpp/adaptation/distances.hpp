@@ -1,11 +1,25 @@
-// Euclidean distances between points, which are columns. They come from |a|^2 + |b|^2 - 2 a.b, so
-// the points should be centred. A distance within that formula's rounding error is exactly zero.
+// Euclidean distances. They come from |a|^2 + |b|^2 - 2 a.b, so the points should be centred.
+// A distance within that formula's rounding error is exactly zero.
 #pragma once
-#include "linalg/types.hpp"
+#include "linalg/rows.hpp"
 
 namespace kernfold {
-// Turns the dot products of two sets of points into squared distances, given the squared norms.
-void products_to_distances(Eigen::Ref<Matrix> products, VectorView row_norms, VectorView col_norms);
+Matrix squared_distances(MatrixView A, MatrixView B);  // Between columns: (A.cols(), B.cols()).
 
-Matrix squared_distances(MatrixView A, MatrixView B);  // (A.cols(), B.cols())
+// At most `count` rows, of all lengths, which do not depend on the order that X has them in.
+Rows sample_rows(const Rows& X, Index count);
+
+// Receives the squared distances from some rows of X (down) to some of Y (across).
+// Calls with different `y` may be concurrent; those with the same `y` come in order.
+using DistanceVisit = std::function<void(Range x, Range y, const Matrix& squares)>;
+
+// Visits every pair of a row of X and a row of Y, in tiles that fit in the cache.
+void visit_distances(const Rows& X, const Rows& Y, const DistanceVisit& visit);
+
+// The same within X, leaving out the tiles above the diagonal. Those on it have x equal to y.
+void visit_distances(const Rows& X, const DistanceVisit& visit);
+
+// The median of the squared distance over pairs of different rows; of a sample of the rows, if
+// there are over 6,000. Where most pairs coincide it is the mean instead, and if all do, 1.
+double median_squared_distance(const Rows& X);
 }  // namespace kernfold

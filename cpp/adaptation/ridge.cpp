@@ -2,20 +2,13 @@
 
 #include "adaptation/distances.hpp"
 #include "adaptation/scores.hpp"
-#include "linalg/cholesky.hpp"
 #include "linalg/parallel.hpp"
+#include "linalg/product.hpp"
 
 namespace kernfold {
 namespace {
 constexpr double kJitter = 1e-3;  // Keeps the penalty definite when anchors repeat.
 constexpr Index kCalibrationRows = 300;
-
-Cholesky factor_ridge(const Matrix& G, MatrixView P) {
-  Cholesky cholesky(G.rows());
-  if (!cholesky.factor(G + P))
-    throw NumericalError("The ridge regression is singular; check the sample weights.");
-  return cholesky;
-}
 }  // namespace
 
 Matrix towards_sphere(MatrixView Z, double radius, double softness) {
@@ -24,15 +17,15 @@ Matrix towards_sphere(MatrixView Z, double radius, double softness) {
   return U;
 }
 
-Matrix anchor_features(MatrixView Z, MatrixView anchors) {
-  const Index m = anchors.cols() > 0 ? anchors.cols() : Z.rows(), n = Z.cols();
+Matrix anchor_features(MatrixView Z, MatrixView anchors, bool linear) {
+  const Index m = anchors.cols(), n = Z.cols();
   Matrix features(m + 1, n);
   parallel_for(count_pieces(n, 128), threads_for(2.0 * n * m * (Z.rows() + 20)), [&](Index t, int) {
     const Range range = piece(t, 128, n);
     const auto points = Z.middleCols(range.begin, range.size());
     auto out = features.block(0, range.begin, m, range.size());
-    if (anchors.cols() == 0)
-      out = points;
+    if (linear)
+      out = product_tn(anchors, points);
     else
       out = (-squared_distances(anchors, points)).array().max(-100).exp();
     features.row(m).segment(range.begin, range.size()).setOnes();
@@ -42,15 +35,30 @@ Matrix anchor_features(MatrixView Z, MatrixView anchors) {
 
 Matrix anchor_penalty(MatrixView anchors) {
   const Index m = anchors.cols();
-  if (m == 0) return Matrix::Identity(anchors.rows() + 1, anchors.rows() + 1);
   Matrix P = Matrix::Identity(m + 1, m + 1);
   P.topLeftCorner(m, m) = anchor_features(anchors, anchors).topRows(m);
   P.diagonal().array() += kJitter;
   return P;
 }
 
-Matrix solve_ridge(const Matrix& G, MatrixView P, MatrixView R) {
-  return factor_ridge(G, P).solve(R);
+Cholesky factor_ridge(const Matrix& G, MatrixView P) {
+  Cholesky cholesky(G.rows());
+  if (!cholesky.factor(G + P))
+    throw NumericalError("The ridge regression is singular; check the sample weights.");
+  return cholesky;
+}
+
+Vector leverages(const Rows& features, const Cholesky& ridge) {
+  const Index n = features.rows(), m = features.cols();
+  Vector result(n);
+  parallel_for(count_pieces(n, kTile), threads_for(1.0 * n * m * m), [&](Index task, int) {
+    const Range rows = piece(task, kTile, n);
+    PanelMatrix whitened(features.transposed_block(rows, {0, m}).transpose());
+    ridge.whiten_rows(whitened, {0, whitened.rows()});
+    result.segment(rows.begin, rows.size()) =
+        whitened.to_dense(rows.size(), m).rowwise().squaredNorm();
+  });
+  return result;
 }
 
 Matrix fit_ridge(const Rows& features, MatrixView penalty, IndicesView labels, Index n_classes,
@@ -63,9 +71,7 @@ Matrix fit_ridge(const Rows& features, MatrixView penalty, IndicesView labels, I
   // Without a row, its fitted value f would be (f - h y) / (1 - h), where h is its leverage.
   const Indices some = spread_indices(features.rows(), kCalibrationRows);
   const Rows sample = features.take(some);
-  PanelMatrix whitened(sample.transposed_block({0, sample.rows()}, {0, sample.cols()}).transpose());
-  cholesky.whiten_rows(whitened, {0, whitened.rows()});
-  const Vector lengths = whitened.to_dense(sample.rows(), sample.cols()).rowwise().squaredNorm();
+  const Vector lengths = leverages(sample, cholesky);
   Matrix left_out = sample.times(W);
   for (Index i = 0; i < some.size(); ++i) {
     const double leverage = std::min(sample_weight[some[i]] * lengths[i], 0.999);

@@ -1,6 +1,7 @@
 // Kernel ridge classification in the span of a few anchor points (the Nystrom method), so that
-// time and memory are linear in the rows. Points are columns. With no anchors the kernel is linear.
+// time and memory are linear in the rows. Points are columns.
 #pragma once
+#include "linalg/cholesky.hpp"
 #include "linalg/rows.hpp"
 
 namespace kernfold {
@@ -8,14 +9,17 @@ namespace kernfold {
 // A point of length `radius` lands on the sphere. Large softness only rescales.
 Matrix towards_sphere(MatrixView Z, double radius, double softness);
 
-// For each point, exp(-|z - a|^2) for each anchor a (or z itself), followed by a 1.
-Matrix anchor_features(MatrixView Z, MatrixView anchors);
+// For each point, exp(-|z - a|^2) (or z . a, if `linear`) for each anchor a, followed by a 1.
+Matrix anchor_features(MatrixView Z, MatrixView anchors, bool linear = false);
 
 // P such that w'P w is the squared kernel norm of the function with weights w on those features.
 Matrix anchor_penalty(MatrixView anchors);
 
-// Solves (G + P) W = R for the positive semidefinite G.
-Matrix solve_ridge(const Matrix& G, MatrixView P, MatrixView R);
+// The factor of G + P, for the features' Gram matrix G.
+Cholesky factor_ridge(const Matrix& G, MatrixView P);
+
+// f'(G + P)^-1 f for each row f: how much of its own target comes back in its fitted value.
+Vector leverages(const Rows& features, const Cholesky& ridge);
 
 // Weights (features, classes) of the ridge regression on class indicators, scaled by leave-one-out
 // so that the softmax of the scores is a calibrated probability.

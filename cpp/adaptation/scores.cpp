@@ -14,23 +14,26 @@ Indices best_classes(MatrixView scores) {
   return best;
 }
 
-double softmax(Eigen::Ref<Matrix> scores) {
+double spread(MatrixView scores) {
+  const Vector means = scores.rowwise().mean();
+  const double squares = (scores.colwise() - means).squaredNorm();
+  return squares > 1e-24 * scores.size() ? std::sqrt(squares / scores.size()) : 1;
+}
+
+void softmax(Eigen::Ref<Matrix> scores) {
   const Vector largest = scores.rowwise().maxCoeff();
   scores = (scores.colwise() - largest).array().max(-600).exp();  // No slow subnormal results.
   const Vector sums = scores.rowwise().sum();
   scores.array().colwise() /= sums.array();
-  return largest.sum() + sums.array().log().sum();
 }
 
 double fit_sharpness(MatrixView scores, IndicesView labels) {
   const Matrix F = scores.colwise() - scores.rowwise().mean();
-  const double spread = std::sqrt(F.squaredNorm() / F.size());
-  if (!(spread > 1e-12)) return 1;
   const double doubt = 1.0 / (F.rows() + 2);
   const double observed = (1 - doubt) * F.cwiseProduct(indicators(labels, F.cols())).sum();
   // At the best t, the expected score equals the observed one; it rises with t.
-  double low = 0.02 / spread, high = 100 / spread;
-  for (int step = 0; step < 12; ++step) {
+  double low = 0.02 / spread(F), high = 100 / spread(F);
+  for (int step = 0; step < 16; ++step) {
     const double middle = std::sqrt(low * high);
     Matrix P = middle * F;
     softmax(P);

@@ -21,7 +21,7 @@ void bind_columns(py::module_& m) {
       },
       ReleaseGil());
   m.def("standardize", &standardize, py::keep_alive<0, 1>(), py::keep_alive<0, 5>(), ReleaseGil());
-  m.def("take_roots", &take_roots, py::keep_alive<0, 1>(), py::keep_alive<0, 4>(), ReleaseGil());
+  m.def("take_roots", &take_roots, py::keep_alive<0, 1>(), py::keep_alive<0, 5>(), ReleaseGil());
 }
 
 void bind_adaptation_flow(py::module_& m) {

@@ -15,6 +15,7 @@ void bind_subspace(py::module_& m) {
                   array("starts"), py::arg("cols"), KeepFirst(), KeepSecond())
       .def_property_readonly("shape", [](const Rows& X) { return std::pair(X.rows(), X.cols()); })
       .def_property_readonly("size", [](const Rows& X) { return Index(X.stored_size()); })
+      .def_property_readonly("is_sparse", &Rows::is_sparse)
       .def("followed_by", &Rows::followed_by, KeepFirst(), KeepSecond())
       .def("take", py::overload_cast<IndicesView>(&Rows::take, py::const_), KeepFirst())
       .def("scaled", &Rows::scaled, KeepFirst())

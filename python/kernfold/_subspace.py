@@ -26,8 +26,9 @@ def as_rows(X: Any) -> Rows:
     """View a finite 2-d array, or a CSR matrix with no repeated entries."""
     if not sparse.issparse(X):
         return core.Rows.dense(np.ascontiguousarray(X, dtype=np.float64))
+    values = np.ascontiguousarray(X.data, dtype=np.float64)
     columns, starts = (np.ascontiguousarray(a, dtype=np.int64) for a in (X.indices, X.indptr))
-    return core.Rows.compressed(np.ascontiguousarray(X.data), columns, starts, X.shape[1])
+    return core.Rows.compressed(values, columns, starts, X.shape[1])
 
 
 def column_statistics(rows: Rows, groups: Indices) -> ColumnStatistics:
@@ -35,9 +36,12 @@ def column_statistics(rows: Rows, groups: Indices) -> ColumnStatistics:
     return ColumnStatistics(*core.column_statistics(rows, groups, groups.max() + 1))
 
 
-def standardized(rows: Rows, groups: Indices, mean: Array, scale: Array) -> Rows:
+def standardized(
+    rows: Rows, groups: Indices, mean: Array, scale: Array, out: Array | None = None
+) -> Rows:
     """(x - mean) / scale with each row's own group's tables, and 0 where the scale is 0."""
-    return core.standardize(rows, groups, mean, reciprocal(scale), np.empty(rows.size))
+    out = np.empty(rows.size) if out is None else out
+    return core.standardize(rows, groups, mean, reciprocal(scale), out)
 
 
 def reciprocal(scale: Array) -> Array:

@@ -1,7 +1,14 @@
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kernfold import DomainScaler, GeodesicFlowKernel, GFKClassifier, SampledGeodesicFlow
+from kernfold import (
+    AlignmentClassifier,
+    DomainScaler,
+    GeodesicFlowKernel,
+    GFKClassifier,
+    LandmarkClassifier,
+    SampledGeodesicFlow,
+)
 
 
 # scikit-learn's checks never name a target.
@@ -14,6 +21,8 @@ from kernfold import DomainScaler, GeodesicFlowKernel, GFKClassifier, SampledGeo
         GeodesicFlowKernel(source_subspace="pls"),
         SampledGeodesicFlow(),
         GFKClassifier(),
+        LandmarkClassifier(),
+        AlignmentClassifier(),
     ]
 )
 def test_scikit_learn_contract(estimator, check):

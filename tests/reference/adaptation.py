@@ -11,7 +11,18 @@ def standardize(X):
 
 
 def principal_axes(X, d):
-    return np.linalg.svd(X - X.mean(axis=0), full_matrices=False)[2][:d].T
+    """By the smaller Gram matrix, each with its entry of largest magnitude positive."""
+    X = X - X.mean(axis=0)
+    wide, n = len(X) < X.shape[1], min(X.shape)
+    V = linalg.eigh(X @ X.T if wide else X.T @ X, subset_by_index=[max(n - d, 0), n - 1])[1][
+        :, ::-1
+    ]
+    V = X.T @ V if wide else V
+    return signed(V / np.linalg.norm(V, axis=0))
+
+
+def signed(V):
+    return V * np.sign(V[np.abs(V).argmax(axis=0), range(V.shape[1])])
 
 
 def flow(Ps, Pt, t):
@@ -71,6 +82,12 @@ def median_bandwidth(Xs, Xt):
 
 def gaussian(A, B, bandwidth):
     return np.exp(-cdist(A, B, "sqeuclidean") / bandwidth**2)
+
+
+def landmark_programme(Zs, y, Zt, bandwidth):
+    """A, g, E and m of: minimise b'A b - 2 g'b subject to b >= 0 and E b = m."""
+    E = (y == np.unique(y)[:, None]).astype(float)
+    return gaussian(Zs, Zs, bandwidth), gaussian(Zs, Zt, bandwidth).mean(axis=1), E, E.mean(axis=1)
 
 
 def mmd(Xs, Xt, bandwidth):

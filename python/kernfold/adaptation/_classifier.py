@@ -13,7 +13,8 @@ from kernfold.adaptation._domains import ANY_TARGET, DomainAwareEstimator, Domai
 from kernfold.adaptation._labels import as_labels, encode_labels, is_unknown
 from kernfold.adaptation._scaler import DomainScaler
 
-_DOMAIN = {"sample_domain": True}
+# skada's scorers pass `allow_source`. It has no effect here, as source rows are always allowed.
+_NEW_ROWS = {"sample_domain": True, "allow_source": True}
 
 # A label from the target itself says more about the target than one from the source does.
 KNOWN_TARGET_WEIGHT = 4.0
@@ -23,10 +24,10 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
     """A subclass implements `_fit` and `_probabilities`."""
 
     standardize: bool
-    __metadata_request__fit: ClassVar = {**_DOMAIN, "X_target": True, "y_target": True}
-    __metadata_request__predict: ClassVar = _DOMAIN
-    __metadata_request__predict_proba: ClassVar = _DOMAIN
-    __metadata_request__score: ClassVar = {**_DOMAIN, "allow_source": True}
+    __metadata_request__fit: ClassVar = {"sample_domain": True, "X_target": True, "y_target": True}
+    __metadata_request__predict: ClassVar = _NEW_ROWS
+    __metadata_request__predict_proba: ClassVar = _NEW_ROWS
+    __metadata_request__score: ClassVar = {**_NEW_ROWS, "sample_weight": True}
 
     @atomic_fit
     def fit(
@@ -63,11 +64,15 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         self._fit(domains, labels)
         return self
 
-    def predict_proba(self, X: Any, *, sample_domain: ArrayLike | None = None) -> Array:
+    def predict_proba(
+        self, X: Any, *, sample_domain: ArrayLike | None = None, allow_source: bool = True
+    ) -> Array:
         """Each class's probability. Rows are the target's unless `sample_domain` differs."""
         return self._probabilities(*self._new_rows(X, sample_domain))
 
-    def predict(self, X: Any, *, sample_domain: ArrayLike | None = None) -> NDArray[Any]:
+    def predict(
+        self, X: Any, *, sample_domain: ArrayLike | None = None, allow_source: bool = True
+    ) -> NDArray[Any]:
         """The most probable class. Rows are the target's unless `sample_domain` differs."""
         best = self.predict_proba(X, sample_domain=sample_domain).argmax(axis=1)
         return self.classes_[best]
@@ -81,10 +86,7 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         sample_domain: ArrayLike | None = None,
         allow_source: bool = True,
     ) -> float:
-        """Accuracy over the rows whose label is known, that is, not masked by -1, None or NaN.
-
-        `allow_source` is there because skada's scorers pass it; source rows are always allowed.
-        """
+        """Accuracy over the rows whose label is known, that is, not masked by -1, None or NaN."""
         predicted, given = self.predict(X, sample_domain=sample_domain), as_labels(y).tolist()
         if len(given) != len(predicted):
             raise ValueError(f"X has {len(predicted)} rows, but y has {len(given)} labels.")
@@ -105,11 +107,12 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         X = self._check_new(X)
         return as_rows(X), check_names(sample_domain, X.shape[0], ANY_TARGET)
 
-    def _scaled(self, rows: Rows, names: Indices) -> Rows:
-        return rows if self.scaler_ is None else self.scaler_._apply(rows, names)
+
+def training_weights(domains: Domains) -> Array:
+    """The weight of each row's label, if it has one."""
+    return np.where(domains.names < 0, KNOWN_TARGET_WEIGHT, 1.0)
 
 
-def training_rows(domains: Domains, labels: Indices) -> tuple[Indices, Array]:
-    """The rows that have labels, and their weights."""
-    known = np.flatnonzero(labels >= 0)
-    return known, np.where(domains.names[known] < 0, KNOWN_TARGET_WEIGHT, 1.0)
+def linear_scores(rows: Rows, coef: Array) -> Array:
+    """Scores under weights (n_features + 1, n_classes), whose last row holds the biases."""
+    return rows.times(coef[:-1]) + coef[-1]

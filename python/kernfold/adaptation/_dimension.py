@@ -1,6 +1,6 @@
 """The two domains' subspaces, and how many dimensions to give them."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,22 @@ def check_count(value: Any, name: str, *, auto: bool = False) -> int | None:
     return int(value)
 
 
+def check_positive(value: Any, name: str, keyword: str) -> float | None:
+    """A positive finite number, or None for `keyword`."""
+    if isinstance(value, str) and value == keyword:
+        return None
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f'{name} must be a positive number or "{keyword}", but is {value!r}.')
+    return float(value)
+
+
+def require_variation(domains: Domains) -> None:
+    """Refuse a source or a target whose rows are all the same."""
+    varies = domains.statistics.deviation.any(axis=1)[domains.groups]
+    for side, rows in (("source", domains.source), ("target", domains.target)):
+        _require_varying(side, len(rows) == 0 or varies[rows].any())
+
+
 def centre_sides(domains: Domains) -> Rows:
     """The rows, with the source and the target each centred."""
     return centred(domains.rows, domains.sides)[0]
@@ -33,6 +49,27 @@ def centre_sides(domains: Domains) -> Rows:
 
 def leading_axes(sets: list[Rows], k: int, **options: float) -> list[Array]:
     """Up to k principal axes of each set of rows."""
+    return [axes for _, axes in _spectra(sets, k, **options)]
+
+
+def shared_axes(rows: Rows, n_components: Any, auto: int) -> tuple[Array, Array]:
+    """Singular values and principal axes of all the rows; for "auto", up to `auto` of them."""
+    d = check_count(n_components, "n_components", auto=True)
+    _require_size("data", rows, d or 1)
+    ((values, axes),) = _spectra([rows], d or auto, tolerance=1e-5)
+    _require_rank("data", axes, d or 1)
+    return values, axes
+
+
+def bounded_subspaces(rows: Rows, domains: Domains, most: int) -> tuple[Array, Array]:
+    """Bases of one dimension for the source and the target: `most`, or the lower rank."""
+    axes = leading_axes(_split(rows, domains), most)
+    _require_ranks(axes, 1)
+    d = min(basis.shape[1] for basis in axes)
+    return axes[0][:, :d], axes[-1][:, :d]
+
+
+def _spectra(sets: list[Rows], k: int, **options: float) -> list[tuple[Array, Array]]:
     k = min(k, max(min(rows.shape) for rows in sets))
     sizes = [rows.shape for rows in sets]
     require_memory(
@@ -40,13 +77,13 @@ def leading_axes(sets: list[Rows], k: int, **options: float) -> list[Array]:
         f"Finding {k:,} principal axes of data with {sizes[0][1]:,} features",
         "Lower n_components.",
     )
-    return [axes for _, axes in core.principal_subspaces(sets, k, **options)]
+    return core.principal_subspaces(sets, k, **options)
 
 
 def disagreement(rows: Rows, domains: Domains, k: int) -> tuple[Array, list[Array]]:
     """The disagreement for 1 to k dimensions, or to the lower rank, and each domain's axes."""
     pooled, *axes = leading_axes([rows, *_split(rows, domains)], k)
-    _require_rank(axes, 1)
+    _require_ranks(axes, 1)
     k = min(basis.shape[1] for basis in (*axes, pooled))
     return core.subspace_disagreement(axes[0][:, :k], axes[1][:, :k], pooled[:, :k]), axes
 
@@ -66,8 +103,8 @@ def principal_subspaces(
         sets = _split(rows, domains)
         for side, part in zip(("source", "target"), sets, strict=False):
             _require_size(side, part, d or 1)
-        axes = leading_axes(sets, d or _LAST_SEARCH)
-        _require_rank(axes, d or 1)
+        axes = leading_axes(sets, d or max(_FIRST_SEARCH, at_least))
+        _require_ranks(axes, d or 1)
     return axes[0][:, :d], axes[-1][:, :d]
 
 
@@ -134,12 +171,21 @@ def _require_size(side: str, rows: Rows, d: int) -> None:
         )
 
 
-def _require_rank(axes: list[Array], d: int) -> None:
+def _require_varying(side: str, varies: bool) -> None:
+    if not varies:
+        raise ValueError(f"Every column of the {side} is constant: its rows are all the same.")
+
+
+def _require_ranks(axes: list[Array], d: int) -> None:
     for side, basis in zip(("source", "target"), axes, strict=False):
-        if (rank := basis.shape[1]) == 0:
-            raise ValueError(f"Every column of the {side} is constant: its rows are all the same.")
-        if rank < d:
-            raise ValueError(
-                f"n_components={d} is too many: the {side}'s centred rows have rank {rank}. "
-                'Lower it, or use "auto".'
-            )
+        _require_rank(side, basis, d)
+
+
+def _require_rank(side: str, basis: Array, d: int) -> None:
+    rank = basis.shape[1]
+    _require_varying(side, rank > 0)
+    if rank < d:
+        raise ValueError(
+            f"n_components={d} is too many: the {side}'s centred rows have rank {rank}. "
+            'Lower it, or use "auto".'
+        )

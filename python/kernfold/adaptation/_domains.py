@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from kernfold._subspace import Indices, Rows, as_rows
+from kernfold._subspace import ColumnStatistics, Indices, Rows, as_rows, column_statistics
 
 SOURCE, TARGET = 1, -1  # The names of the domains when the user gives none.
 ANY_TARGET = np.iinfo(np.int64).min  # Of new rows with no name: no fitted target in particular.
@@ -37,6 +37,15 @@ class Domains:
     def sides(self) -> Indices:
         """0 for each source row and 1 for each target row."""
         return (self.names < 0).astype(np.int64)
+
+    @cached_property
+    def groups(self) -> Indices:
+        """Each row's domain, numbered from 0 in the order of the names."""
+        return np.unique(self.names, return_inverse=True)[1]
+
+    @cached_property
+    def statistics(self) -> ColumnStatistics:
+        return column_statistics(self.rows, self.groups)
 
 
 class DomainAwareEstimator(BaseEstimator):
@@ -113,6 +122,7 @@ def resolve_domains(
     X_target: Any,
     sample_domain: ArrayLike | None = None,
     estimator: BaseEstimator | None = None,
+    min_rows: int = 2,
 ) -> Domains:
     """Validate the data of a fit, and record their width and column names on `estimator`."""
     given = check_matrix(X, "X" if estimator is not None else "Xs")
@@ -120,7 +130,7 @@ def resolve_domains(
     if estimator is not None:
         validate_data(estimator, X if hasattr(X, "columns") else given, skip_check_array=True)
     if X_target is None:
-        return _require_two_rows_each(Domains(as_rows(given), names, len(names)))
+        return _require_rows(Domains(as_rows(given), names, len(names)), min_rows)
 
     if (names < 0).any():
         raise ValueError(
@@ -139,14 +149,14 @@ def resolve_domains(
         given, target = sparse.csr_array(given), sparse.csr_array(target)
     rows = as_rows(given).followed_by(as_rows(target))
     all_names = np.concatenate([names, np.full(target.shape[0], TARGET)])
-    return _require_two_rows_each(Domains(rows, all_names, len(names)))
+    return _require_rows(Domains(rows, all_names, len(names)), min_rows)
 
 
-def resolve_pair(Xs: Any, Xt: Any) -> Domains:
+def resolve_pair(Xs: Any, Xt: Any, min_rows: int = 2) -> Domains:
     """Validate the two domains given to a function."""
     if Xt is None:
         raise ValueError("Xt must be the target's rows, but is None.")
-    return resolve_domains(Xs, Xt)
+    return resolve_domains(Xs, Xt, min_rows=min_rows)
 
 
 def _require_same_columns(source: list[Any], target: list[Any]) -> None:
@@ -158,11 +168,11 @@ def _require_same_columns(source: list[Any], target: list[Any]) -> None:
             )
 
 
-def _require_two_rows_each(domains: Domains) -> Domains:
+def _require_rows(domains: Domains, min_rows: int) -> Domains:
     if len(domains.source) == 0:
         raise ValueError("There are no source rows: every entry of sample_domain is negative.")
     for name, count in zip(*np.unique(domains.names, return_counts=True), strict=True):
-        if count < 2:
+        if count < min_rows:
             raise ValueError(
                 f"The {'target' if name < 0 else 'source'} domain ({name}) has only 1 sample, "
                 "but a domain needs at least 2 rows to have a mean and a spread."

@@ -39,6 +39,12 @@ class _Flow(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainAwareEstima
         """Return `X @ components_.T`. The map is the same for every domain."""
         return as_rows(self._check_new(X)).times(self.components_.T)
 
+    def fit_transform(
+        self, X: Any, y: Any = None, *, X_target: Any = None, sample_domain: ArrayLike | None = None
+    ) -> Array:
+        """Fit, and map `X`."""
+        return self.fit(X, y, X_target=X_target, sample_domain=sample_domain).transform(X)
+
     def _directions(self, pairs: Any) -> Array:
         raise NotImplementedError
 

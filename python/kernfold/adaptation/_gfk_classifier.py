@@ -10,7 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from kernfold._native import core
 from kernfold._subspace import Indices, Rows
 from kernfold._validation import Array
-from kernfold.adaptation._classifier import AdaptiveClassifier, training_rows
+from kernfold.adaptation._classifier import AdaptiveClassifier, training_weights
 from kernfold.adaptation._dimension import centre_sides, flow_subspaces, uses_labels
 from kernfold.adaptation._domains import Domains
 from kernfold.adaptation._ridge import AnchorRidgeClassifier, softness
@@ -77,13 +77,17 @@ class GFKClassifier(AdaptiveClassifier):
         self.source_subspace = source_subspace
         self.standardize = standardize
 
-    def predict(self, X: Any, *, sample_domain: ArrayLike | None = None) -> NDArray[Any]:
+    def predict(
+        self, X: Any, *, sample_domain: ArrayLike | None = None, allow_source: bool = True
+    ) -> NDArray[Any]:
         """The predicted class. Rows are the target's unless `sample_domain` differs."""
         features = self._features(*self._new_rows(X, sample_domain))
         return self.estimator_.predict(features)
 
     @available_if(_has_probabilities)
-    def predict_proba(self, X: Any, *, sample_domain: ArrayLike | None = None) -> Array:
+    def predict_proba(
+        self, X: Any, *, sample_domain: ArrayLike | None = None, allow_source: bool = True
+    ) -> Array:
         """Each class's probability. Rows are the target's unless `sample_domain` differs."""
         return super().predict_proba(X, sample_domain=sample_domain)
 
@@ -103,18 +107,20 @@ class GFKClassifier(AdaptiveClassifier):
         self.angles_, self.components_ = pairs.angles.copy(), pairs.factor().T
         self.n_components_ = len(self.angles_)
 
-        known, weights = training_rows(domains, labels)
+        known = np.flatnonzero(labels >= 0)
         Z = np.ascontiguousarray(rows.take(known).times(self.components_.T))
         y = self.classes_[labels[known]]
         if self.estimator is None:
-            self.estimator_ = AnchorRidgeClassifier(softness(self.n_features_in_)).fit(
-                Z, y, weights
-            )
+            ridge = AnchorRidgeClassifier(softness(self.n_features_in_))
+            self.estimator_ = ridge.fit(Z, y, training_weights(domains)[known])
         else:
             self.estimator_ = clone(self.estimator).fit(Z, y)
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:
         return self.estimator_.predict_proba(self._features(rows, names))
+
+    def _scaled(self, rows: Rows, names: Indices) -> Rows:
+        return rows if self.scaler_ is None else self.scaler_._apply(rows, names)
 
     def _features(self, rows: Rows, names: Indices) -> Array:
         return self._scaled(rows, names).times(self.components_.T)

@@ -19,7 +19,7 @@ def as_labels(y: Any) -> NDArray[Any]:
 
 
 def encode_labels(
-    domains: Domains, y: ArrayLike | None, y_target: ArrayLike | None = None
+    domains: Domains, y: ArrayLike | None, y_target: ArrayLike | None = None, min_classes: int = 2
 ) -> tuple[NDArray[Any], Indices]:
     """The source's classes, and the class number of every row. Target rows' `y` is not read."""
     if y is None:
@@ -30,7 +30,7 @@ def encode_labels(
             f"X and y have inconsistent numbers of samples: {domains.n_given} and {len(given)}."
         )
     classes, numbers = np.unique(_check_classes(given[domains.source]), return_inverse=True)
-    if len(classes) < 2:
+    if len(classes) < min_classes:
         raise ValueError(
             f"The source rows have only 1 class ({classes[0]}), but at least two are needed."
         )

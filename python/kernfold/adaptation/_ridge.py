@@ -11,7 +11,7 @@ from kernfold._native import core
 from kernfold._subspace import Indices, Rows, as_rows
 from kernfold._validation import Array
 
-_BATCH = 8192
+_BATCH = 2048
 
 
 def softness(n_features: int) -> float:
@@ -19,36 +19,49 @@ def softness(n_features: int) -> float:
     return (8 / n_features) ** 2
 
 
-def count_anchors(n_rows: int, n_classes: int) -> int:
+def count_anchors(n_rows: int, n_classes: int, at_least: int = 300) -> int:
     """Enough to give each class several, and more as the data grow."""
-    return max(300, min(n_rows // 10, 600), min(10 * n_classes, 1500))
+    return max(at_least, min(n_rows // 10, 2 * at_least), min(10 * n_classes, 1500))
 
 
 def spread_rows(Z: Array, count: int) -> Indices:
-    """At most `count` rows spread along the first coordinate, whatever order the rows are in."""
-    return np.argsort(Z[:, 0], kind="stable")[core.spread_indices(len(Z), count)]
+    """At most `count` rows of all lengths, whatever their order and however the axes are turned."""
+    order = np.argsort(np.einsum("ij,ij->i", Z, Z), kind="stable")
+    return order[core.spread_indices(len(Z), count)]
 
 
 class AnchorKernel(BaseEstimator):
-    """Normalises rows and compares them with anchor rows; with no anchors the kernel is linear.
+    """Compares rows with anchor rows: by a Gaussian kernel once normalised, or by dot products.
 
     Its methods trust their input, as only the adaptive classifiers call them.
     """
 
-    def __init__(self, n_anchors: int, softness: float) -> None:
+    def __init__(self, n_anchors: int, softness: float, linear: bool = False) -> None:
         self.n_anchors = n_anchors
         self.softness = softness
+        self.linear = linear
 
-    def fit(self, Z: Array) -> Self:
+    def fit(self, Z: Array, anchors: Indices | None = None) -> Self:
         self.radius_ = float(np.sqrt(np.einsum("ij,ij->", Z, Z) / len(Z))) or 1.0
-        self.anchors_ = self.normalize(Z[spread_rows(Z, self.n_anchors)])
+        chosen = spread_rows(Z, self.n_anchors) if anchors is None else anchors
+        self.anchors_ = self.normalize(Z[chosen])
         return self
 
     def normalize(self, Z: Array) -> Array:
+        if self.linear:
+            return Z / self.radius_
         return core.towards_sphere(Z.T, self.radius_, self.softness).T
 
     def features(self, Z: Array) -> Rows:
-        return as_rows(core.anchor_features(self.normalize(Z).T, self.anchors_.T).T)
+        """The kernel's value at each anchor, followed by a 1."""
+        return as_rows(self._compare(self.normalize(Z)))
+
+    def gram(self) -> Rows:
+        """The kernel between the anchors."""
+        return as_rows(self._compare(self.anchors_)[:, :-1])
+
+    def _compare(self, points: Array) -> Array:
+        return core.anchor_features(points.T, self.anchors_.T, self.linear).T
 
     def penalty(self) -> Array:
         return core.anchor_penalty(self.anchors_.T)

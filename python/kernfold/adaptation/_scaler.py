@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from kernfold._native import core
-from kernfold._subspace import Indices, Rows, as_rows, column_statistics, reciprocal, standardized
+from kernfold._subspace import Indices, Rows, as_rows, reciprocal, standardized
 from kernfold._validation import Array, atomic_fit
 from kernfold.adaptation._domains import (
     ANY_TARGET,
@@ -91,14 +91,20 @@ class DomainScaler(OneToOneFeatureMixin, TransformerMixin, DomainAwareEstimator)
         return Z * scale[groups] + mean[groups] * self.with_mean
 
     def _learn(self, domains: Domains) -> Self:
-        self.domains_, groups, self.n_samples_seen_ = np.unique(
-            domains.names, return_inverse=True, return_counts=True
-        )
-        self.mean_, self.scale_, _, _ = column_statistics(domains.rows, groups)
+        self.domains_, self.n_samples_seen_ = np.unique(domains.names, return_counts=True)
+        self.mean_, self.scale_, _, _ = domains.statistics
         return self
 
-    def _apply(self, rows: Rows, names: Indices) -> Rows:
-        return standardized(rows, *self._tables(names))
+    def _apply(self, rows: Rows, names: Indices, out: Array | None = None) -> Rows:
+        return standardized(rows, *self._tables(names), out)
+
+    def _allow_for_shares(self, domains: Domains, labels: Indices, shares: Array) -> None:
+        """Give the one target the moments that the source would have with these class shares."""
+        source = self._apply(domains.rows.take(domains.source), domains.names[domains.source])
+        mean, deviation = core.reweighted_moments(source, labels[domains.source], shares)
+        is_target = self.domains_[:, None] < 0
+        self.scale_ = np.where(is_target, self.scale_ / deviation, self.scale_)
+        self.mean_ = self.mean_ - is_target * mean * self.scale_
 
     def _members(self, names: Indices) -> tuple[Indices, list[Indices]]:
         """Group rows by domain, and list the fitted domains that stand for each group."""

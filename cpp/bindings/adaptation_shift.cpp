@@ -1,0 +1,45 @@
+#include "adaptation/distances.hpp"
+#include "adaptation/landmarks.hpp"
+#include "adaptation/mmd.hpp"
+#include "adaptation/shares.hpp"
+#include "bindings/bindings.hpp"
+
+namespace kernfold {
+namespace {
+void bind_adaptation_shift(py::module_& m) {
+  m.def("median_squared_distance", &median_squared_distance, ReleaseGil());
+  m.def("squared_mmd", &squared_mmd, ReleaseGil());
+
+  m.def(
+      "changed_shares",
+      [](const Rows& source, IndicesView labels, const Rows& target, MatrixView directions) {
+        require(labels.size() == source.rows(), "Each source row needs a label.");
+        return changed_shares(source, labels, target, directions);
+      },
+      ReleaseGil());
+  m.def(
+      "reweighted_moments",
+      [](const Rows& source, IndicesView labels, VectorView shares) {
+        auto [mean, deviation] = reweighted_moments(source, labels, shares);
+        return std::pair(std::move(mean), std::move(deviation));
+      },
+      ReleaseGil());
+
+  m.attr("LANDMARK_THRESHOLD") = kLandmarkThreshold;
+  m.def(
+      "select_landmarks",
+      [](MatrixView source, IndicesView labels, MatrixView target, double target_size,
+         VectorView precisions, Index n_blocks) {
+        require(labels.size() == source.cols() && n_blocks >= 1 && n_blocks <= source.cols() &&
+                    source.size() > 0 && target.size() > 0,
+                "Each source row needs a label, and each block and domain a row.");
+        auto [weights, gaps, spreads, weighted, before, after] =
+            select_landmarks(source, labels, target, target_size, precisions, n_blocks);
+        return std::vector<Matrix>{weights, gaps, spreads, weighted, before, after};
+      },
+      ReleaseGil());
+}
+
+const Binder adaptation_shift_binder(bind_adaptation_shift);
+}  // namespace
+}  // namespace kernfold

@@ -1,0 +1,189 @@
+"""Adapt by learning from guessed target labels, as far as the guesses deserve trust."""
+
+from functools import partial
+
+import numpy as np
+
+from kernfold._memory import require_memory
+from kernfold._native import core
+from kernfold._subspace import Indices, Rows
+from kernfold._validation import Array
+from kernfold.adaptation._classifier import AdaptiveClassifier, linear_scores, training_weights
+from kernfold.adaptation._dimension import check_count, require_variation, shared_axes
+from kernfold.adaptation._domains import Domains
+from kernfold.adaptation._ridge import AnchorKernel, count_anchors, softness, spread_rows
+from kernfold.adaptation._scaler import DomainScaler
+from kernfold.adaptation._trust import Scores, blend, rehearsal_trust, reverse_trust
+from kernfold.adaptation._views import Adjust, CommonScaler, EvenScaler
+
+_AUTO_COMPONENTS = 96
+_WHITENING = 0.3  # The power of each axis's deviation that it is divided by.
+
+
+class AlignmentClassifier(AdaptiveClassifier):
+    """The most accurate adaptive classifier: it fits each class to the target's own rows.
+
+    Both domains are mapped to one subspace, where a Gaussian kernel classifier guesses the target's
+    labels and is retrained on them, round after round. The result is blended with plain logistic
+    regression. Two checks that need no target label, a rehearsal on the source and a reverse
+    validation, move the blend back towards the plain model when the guesses look harmful.
+
+    Parameters
+    ----------
+    n_components : int or "auto", default="auto"
+        Dimension of the shared subspace; later axes count for less. "auto" takes 96 or twice the
+        number of classes if that is more, as far as the rank allows.
+    n_anchors : int, "auto" or None, default="auto"
+        The kernel is approximated through this many rows, so that time and memory are linear in
+        the rows. "auto" takes 500 to 1,500. None uses every row, in cubic time.
+    standardize : bool, default=True
+        Whether to standardise each domain by its own statistics first. Data that behave like counts
+        (32 columns or more, most of which often rest at their minimum) then also get square roots
+        and rows of equal length.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    trust_ : float
+        1 if neither check found fault with the adaptation; 0 if the plain model is used alone.
+    target_shares_ : ndarray of shape (n_classes,)
+        The class shares expected in the target. They are the source's, unless others clearly
+        explain the shift; then the target's standardisation is corrected for them too.
+    n_components_ : int
+        The dimension used.
+    components_ : ndarray of shape (n_components_, n_features)
+        The map from scaled rows to the shared subspace.
+    scaler_ : DomainScaler or None
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> slanted = X[1::2].reshape(-1, 8, 8).copy()
+    >>> slanted[:, :3] = np.roll(slanted[:, :3], 1, axis=2)
+    >>> X_new = slanted.reshape(-1, 64)
+    >>> AlignmentClassifier().fit(X[::2], y[::2], X_target=X_new).score(X_new, y[1::2]) > 0.85
+    True
+    """
+
+    def __init__(
+        self,
+        n_components: int | str = "auto",
+        *,
+        n_anchors: int | str | None = "auto",
+        standardize: bool = True,
+    ) -> None:
+        self.n_components = n_components
+        self.n_anchors = n_anchors
+        self.standardize = standardize
+
+    def _fit(self, domains: Domains, labels: Indices) -> None:
+        n_classes, weights = len(self.classes_), training_weights(domains)
+        n_anchors = self._count_anchors(domains)
+        require_variation(domains)
+        self._plain_view = self.scaler_ or CommonScaler.learn(domains)
+        rows = self._plain_view._apply(domains.rows, domains.names)
+
+        def fit_plain(part: Indices) -> Array:
+            cost = max(0.01, 4 / self.n_features_in_)
+            return core.fit_logistic(rows.take(part), labels[part], n_classes, weights[part], cost)
+
+        plain_coef = fit_plain(domains.source)
+        if adjust := self._learn_shares(rows, domains, labels, plain_coef):
+            rows = self._plain_view._apply(domains.rows, domains.names)
+        Z = self._learn_subspace(domains, adjust)
+        shown, hidden, unknown = _split_rows(Z, domains, labels)
+        known = np.r_[shown, hidden]
+        if len(known) > len(domains.source):
+            plain_coef = fit_plain(known)
+        plain = Scores(
+            plain_coef,
+            linear_scores(rows.take(unknown), plain_coef),
+            linear_scores(rows.take(hidden), fit_plain(shown)),
+        )
+
+        anchors = _choose_anchors(Z, domains, n_anchors)
+        self._kernel = AnchorKernel(n_anchors, softness(self.n_features_in_)).fit(Z, anchors)
+        *scores, adapted_skill, plain_skill = core.align(
+            self._kernel.normalize(Z[np.r_[known, unknown]]).T,
+            self._kernel.anchors_.T,
+            labels[known],
+            n_classes,
+            weights[known],
+            len(shown),
+            plain.unknown,
+            self.target_shares_,
+        )
+        adapted = Scores(*scores)
+        self.trust_ = min(
+            rehearsal_trust(adapted.hidden, plain.hidden, labels[hidden]),
+            reverse_trust(adapted_skill, plain_skill, n_classes),
+        )
+        self._coef, self._plain_coef = blend(adapted, plain, labels[hidden], self.trust_)
+
+    def _probabilities(self, rows: Rows, names: Indices) -> Array:
+        scores = linear_scores(self._plain_view._apply(rows, names), self._plain_coef)
+        Z = self._view._apply(rows, names).times(self.components_.T)
+        return core.softmax(scores + self._kernel.scores(Z, self._coef))
+
+    def _count_anchors(self, domains: Domains) -> int:
+        (n, width), n_classes = domains.rows.shape, len(self.classes_)
+        count = n if self.n_anchors is None else check_count(self.n_anchors, "n_anchors", auto=True)
+        count = min(n, count or count_anchors(n, n_classes, at_least=500))
+        require_memory(
+            domains.rows.size + count * (n + 8 * count) + n_classes * (20 * width + 10 * n),
+            f"Aligning {n:,} rows of {n_classes:,} classes through {count:,} anchors",
+            "Lower n_anchors, or fit on a sample of the rows.",
+        )
+        return count
+
+    def _learn_shares(
+        self, rows: Rows, domains: Domains, labels: Indices, coef: Array
+    ) -> Adjust | None:
+        """Set the target's class shares. If they changed, correct the scaler, and say how."""
+        source_labels = labels[domains.source]
+        self.target_shares_ = np.bincount(source_labels) / len(source_labels)
+        if self.scaler_ is None or np.sum(self.scaler_.domains_ < 0) != 1:
+            return None
+        source, target = rows.take(domains.source), rows.take(domains.target)
+        if (shares := core.changed_shares(source, source_labels, target, coef[:-1])) is None:
+            return None
+        self.target_shares_ = shares
+        adjust = partial(DomainScaler._allow_for_shares, labels=labels, shares=shares)
+        adjust(self.scaler_, domains)
+        return adjust
+
+    def _learn_subspace(self, domains: Domains, adjust: Adjust | None) -> Array:
+        """Set the map to the shared subspace, and return the mapped rows."""
+        self._view, rows = EvenScaler.learn(domains, self._plain_view, adjust)
+        most = max(_AUTO_COMPONENTS, 2 * len(self.classes_))
+        values, axes = shared_axes(rows, self.n_components, most)
+        # A taper in place of a cut makes the result depend little on the dimension.
+        end = most if self.n_components == "auto" else len(values)
+        taper = np.sqrt(1 - np.arange(len(values)) / end)
+        self.components_ = (axes * taper * (values / values[0]) ** -_WHITENING).T
+        self.n_components_ = len(values)
+        return np.ascontiguousarray(rows.times(self.components_.T))
+
+
+def _choose_anchors(Z: Array, domains: Domains, count: int) -> Indices:
+    """Half from each domain if the smaller allows, so that the larger cannot crowd it out."""
+    small, large = sorted((domains.source, domains.target), key=len)
+    first = small[spread_rows(Z[small], count // 2)]
+    return np.r_[first, large[spread_rows(Z[large], count - len(first))]]
+
+
+def _split_rows(Z: Array, domains: Domains, labels: Indices) -> tuple[Indices, Indices, Indices]:
+    """The labelled rows to show in the rehearsal, those to hide, and the unlabelled rows.
+
+    Every third source row of each class is hidden. Rows are taken in order along the first axis, so
+    that the order in which they came does not matter.
+    """
+    order = np.argsort(Z[:, 0], kind="stable")
+    source = order[domains.names[order] >= 0]
+    by_class = source[np.argsort(labels[source], kind="stable")]
+    rank = np.arange(len(source)) - np.searchsorted(labels[by_class], labels[by_class])
+    role = np.where(labels < 0, 2, 0)
+    role[by_class[rank % 3 == 2]] = 1
+    shown, hidden, unknown = (order[role[order] == number] for number in range(3))
+    return shown, hidden, unknown

@@ -1,0 +1,124 @@
+"""Measures of how far apart two domains are, which need no labels."""
+
+from typing import Any
+
+import numpy as np
+
+from kernfold._native import core
+from kernfold._subspace import centred
+from kernfold._validation import Array
+from kernfold.adaptation._dimension import (
+    bounded_subspaces,
+    centre_sides,
+    check_count,
+    check_positive,
+    disagreement,
+    principal_subspaces,
+)
+from kernfold.adaptation._domains import resolve_pair
+
+_RANKING_COMPONENTS = 8
+
+
+def subspace_disagreement(Xs: Any, Xt: Any, max_components: int = 64) -> Array:
+    """How far the domains' principal subspaces disagree, for each dimension (Gong et al., 2012).
+
+    For each d, this is the mean over both domains of the sine of the largest angle between the
+    domain's first d axes and those of the two domains together. `n_components="auto"` looks for
+    the first d at which it reaches 0.99. Each domain is centred, but not scaled: use
+    `DomainScaler` first to see what the classifiers see.
+
+    Parameters
+    ----------
+    Xs, Xt : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The two domains.
+    max_components : int, default=64
+        The last d. The result is shorter if either domain's rank is lower.
+
+    Returns
+    -------
+    curve : ndarray of shape (n_dimensions,)
+        Values from 0 to 1. `curve[d - 1]` belongs to dimension d.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(30, 3))
+    >>> subspace_disagreement(X, X + 5).round(6)
+    array([0., 0., 0.])
+    """
+    check_count(max_components, "max_components")
+    domains = resolve_pair(Xs, Xt)
+    return disagreement(centre_sides(domains), domains, int(max_components))[0]
+
+
+def rank_of_domain(Xs: Any, Xt: Any, n_components: int | str = "auto") -> float:
+    """How unpromising a source is for a target: of several, prefer the lowest (Gong et al., 2012).
+
+    It is the mean over the principal angles of the angle times the symmetrised Kullback-Leibler
+    divergence between Gaussians fitted to the two domains along that angle's vectors. It is
+    symmetric, and 0 for equal domains. Each domain is centred, but not scaled: use `DomainScaler`
+    first to see what the classifiers see.
+
+    Parameters
+    ----------
+    Xs, Xt : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The two domains.
+    n_components : int or "auto", default="auto"
+        Dimension of each subspace. The value grows with it, so compare sources at one dimension.
+        "auto" takes 8, or half the features or the lower rank if that is less.
+
+    Examples
+    --------
+    >>> near, far, target = np.random.default_rng(0).normal(size=(3, 500, 4)) * [4, 3, 2, 1]
+    >>> rank_of_domain(near, target) < rank_of_domain(2 * far[:, ::-1], target)
+    True
+    """
+    domains = resolve_pair(Xs, Xt)
+    rows = centre_sides(domains)
+    if check_count(n_components, "n_components", auto=True) is None:
+        bases = bounded_subspaces(
+            rows, domains, min(_RANKING_COMPONENTS, max(rows.shape[1] // 2, 1))
+        )
+    else:
+        bases = principal_subspaces(rows, domains, n_components)
+    pairs = core.PrincipalPairs(*bases, True)
+    source, target = (
+        rows.take(side).times(vectors).var(axis=0)
+        for side, vectors in ((domains.source, pairs.S), (domains.target, pairs.T))
+    )
+    return float(np.mean(pairs.angles * (source / target - 1) * (1 - target / source) / 2))
+
+
+def mmd(Xs: Any, Xt: Any, bandwidth: float | str = "median", *, squared: bool = False) -> float:
+    """The maximum mean discrepancy between two samples (Gretton et al., 2012).
+
+    This is the distance between the samples' means in the space of the Gaussian kernel
+    `exp(-|x - z|**2 / bandwidth**2)`. It is 0 for equal samples, of order 1 / sqrt(n_samples) for
+    two samples of one distribution, and at most sqrt(2). Every pair of rows is counted, in tiles,
+    so time is quadratic in the rows and memory linear.
+
+    Parameters
+    ----------
+    Xs, Xt : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The two samples.
+    bandwidth : float or "median", default="median"
+        In the data's units. "median" takes the root of the median squared distance between the
+        pooled rows (6,000 of them, if there are more).
+    squared : bool, default=False
+        Whether to return the square.
+
+    Examples
+    --------
+    >>> X, Z = np.random.default_rng(0).normal(size=(2, 200, 3))
+    >>> round(mmd(X, X), 2), round(mmd(X, Z), 1), round(mmd(X, Z + 1), 1)
+    (0.0, 0.1, 0.5)
+    """
+    width = check_positive(bandwidth, "bandwidth", "median")
+    domains = resolve_pair(Xs, Xt, min_rows=1)
+    rows, unit = centred(domains.rows)
+    if width is None:
+        precision = 1 / core.median_squared_distance(rows)
+    else:
+        precision = min(unit / width, 1e150) ** 2
+    square = core.squared_mmd(rows.take(domains.source), rows.take(domains.target), precision)
+    return square if squared else square**0.5
