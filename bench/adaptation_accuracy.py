@@ -60,7 +60,7 @@ def show(title, names, values, style=".1f"):
     )
 
 
-for part in sys.argv[1:] or ["office", "held"]:
+def report(part):
     tables = defaultdict(list)
     for kind, name, Xs, ys, Xt, yt in shifts(part):
         results = predictions(Xs, ys, Xt)
@@ -74,3 +74,8 @@ for part in sys.argv[1:] or ["office", "held"]:
         show(f"{kind}, worst gain", results, (table - table[:, :1]).min(axis=0), "+.1f")
         if kind == "office":
             show("office, mean of the landmark paper's 9", results, table[:9].mean(axis=0))
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["office", "held"]:
+        report(part)

@@ -1,4 +1,4 @@
-"""Office-Caltech10 SURF, for the adaptation benchmarks. Running this file does nothing."""
+"""Office-Caltech10 SURF, for the adaptation benchmarks."""
 
 from harness import DATA
 from scipy.io import loadmat

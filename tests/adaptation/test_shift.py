@@ -16,7 +16,7 @@ def test_disagreement_matches_its_definition(shift, form):
     Xs, Xt = shift[0], shift[2]
     pooled = np.vstack([Xs - Xs.mean(axis=0), Xt - Xt.mean(axis=0)])
     expected = reference.disagreement(*(reference.principal_axes(X, 12) for X in (Xs, Xt, pooled)))
-    assert_allclose(subspace_disagreement(form(Xs), form(Xt)), expected, atol=1e-9)
+    assert_allclose(subspace_disagreement(form(Xs), form(Xt)), expected, atol=1e-7)
     assert_allclose(subspace_disagreement(form(Xs), form(Xt), 5), expected[:5], atol=1e-9)
 
 

@@ -64,7 +64,8 @@ def pls_weights(X, y, d):
 
 def disagreement(Ps, Pt, pooled):
     def sine(P, d):
-        return np.sin(linalg.subspace_angles(P[:, :d], pooled[:, :d]).max())
+        cosine = np.linalg.svd(P[:, :d].T @ pooled[:, :d], compute_uv=False).min()
+        return np.sqrt(max(1 - cosine**2, 0))
 
     return np.array([(sine(Ps, d) + sine(Pt, d)) / 2 for d in range(1, Ps.shape[1] + 1)])
 

@@ -37,9 +37,9 @@ def check_positive(value: Any, name: str, keyword: str) -> float | None:
 
 def require_variation(domains: Domains) -> None:
     """Refuse a source or a target whose rows are all the same."""
-    varies = domains.statistics.deviation.any(axis=1)[domains.groups]
+    spreads = domains.statistics.deviation.max(axis=1)[domains.groups]
     for side, rows in (("source", domains.source), ("target", domains.target)):
-        _require_varying(side, len(rows) == 0 or varies[rows].any())
+        _require_varying(side, len(rows) == 0 or bool(spreads[rows].any()))
 
 
 def centre_sides(domains: Domains) -> Rows:
