@@ -12,6 +12,10 @@ from kernfold import GPLVM
 from kernfold.datasets import fetch_oil_flow
 
 
+def oil_flow(subset):
+    return fetch_oil_flow(subset, data_home=DATA, return_X_y=True)
+
+
 def errors(Z, labels, Z_new=None, new_labels=None):
     nearest = NearestNeighbors(n_neighbors=1).fit(Z).kneighbors(Z_new)[1][:, 0]
     return np.sum(labels[nearest] != (labels if Z_new is None else new_labels))
@@ -32,9 +36,7 @@ def beside_gpy(X, labels, ours):
 
 
 if __name__ == "__main__":
-    (X, labels), (X_new, new_labels) = (
-        fetch_oil_flow(s, data_home=DATA, return_X_y=True) for s in ("train", "test")
-    )
+    (X, labels), (X_new, new_labels) = oil_flow("train"), oil_flow("test")
     model = GPLVM()
     fitting = seconds(lambda: model.fit(X), budget=3)
     print(
