@@ -1,17 +1,23 @@
+// The parts of the scaled and the dynamical model.
 #include "gp/latent/dynamics.hpp"
 
 #include <pybind11/functional.h>
 
 #include "bindings/bindings.hpp"
-#include "gp/hmc.hpp"
+#include "gp/latent/chain.hpp"
+#include "gp/latent/follower.hpp"
+#include "gp/latent/forecaster.hpp"
+#include "gp/latent/monte_carlo_em.hpp"
+#include "gp/latent/pose.hpp"
 
 namespace kernfold {
 namespace {
+using Seed = Random::result_type;
 using PythonEnergy = std::function<std::pair<std::optional<double>, Vector>(Vector)>;
 
 // Returns the draws that follow the burn-in, the tuned step and the acceptance.
 auto sample_hmc(const PythonEnergy& function, Vector point, VectorView masses, Index burn_in,
-                Index count, Random::result_type seed) {
+                Index count, Seed seed) {
   require(function && count >= 0, "Sampling needs an energy and a number of draws.");
   const Energy energy = [&](VectorView at, Vector& gradient) {
     std::optional<double> value;
@@ -29,9 +35,8 @@ auto sample_hmc(const PythonEnergy& function, Vector point, VectorView masses, I
   return std::tuple{std::move(draws), sampler.step(), sampler.acceptance()};
 }
 
-void bind_dynamics(py::module_& m) {
+void bind_learning(py::module_& m) {
   m.def("sample_hmc", &sample_hmc);
-
   m.def(
       "scaled_likelihood",
       [](RowMatrixView Y, const Covariance& covariance, double weight_precision) {
@@ -49,8 +54,86 @@ void bind_dynamics(py::module_& m) {
         return pairs;
       });
   bind_part<DynamicsPrior, LatentPrior, Transitions, Covariance, double>(m, "DynamicsPrior");
+
+  py::class_<MonteCarloEm>(m, "MonteCarloEm", py::module_local())
+      .def(py::init<std::shared_ptr<LatentObjective>, Vector, Vector, Vector, Seed>())
+      .def("run_round", &MonteCarloEm::run_round, ReleaseGil())
+      .def_property_readonly("theta", &MonteCarloEm::theta);
 }
 
-const Binder dynamics_binder(bind_dynamics);
+void bind_sequences(py::module_& m) {
+  m.def(
+      "sample_chain",
+      [](Indices starts, Indices sources, Vector chances, RowMatrixView costs, Index count,
+         Seed seed) {
+        Random random(seed);
+        return SparseChain(starts, sources, chances).sample(costs, count, random);
+      },
+      ReleaseGil());
+
+  py::class_<PathFollower>(m, "PathFollower", py::module_local())
+      .def(py::init([](const Posterior& decoder, const Posterior& dynamics, Transitions transitions,
+                       RowMatrix Y, Vector precisions, double observation, double step,
+                       double weight) {
+             return PathFollower(decoder, dynamics, transitions, Y,
+                                 {precisions, observation, step, weight});
+           }),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+      .def("evaluate",
+           [](const PathFollower& self, VectorView point) {
+             Vector gradient;
+             const double loss = self.evaluate(point, gradient);
+             return std::pair{loss, std::move(gradient)};
+           })
+      .def("descend", &PathFollower::descend, ReleaseGil());
+
+  py::class_<Forecaster>(m, "Forecaster", py::module_local())
+      .def(py::init<std::shared_ptr<Posterior>, Covariance, Transitions, RowMatrixView,
+                    VectorView>())
+      .def("mean_path", &Forecaster::mean_path, ReleaseGil())
+      .def("sample", &Forecaster::sample, ReleaseGil());
+}
+
+using Function = std::function<Matrix(const Vector& pose)>;
+
+// It keeps the GIL, which it would need again every few microseconds for the constraint.
+auto solve_pose(const PoseLoss& loss, const Function& miss, const Function& jacobian,
+                const Vector& start) {
+  const Index d = loss.count_features();
+  require(miss && jacobian && start.size() > d, "A constraint and a whole start are needed.");
+  const auto slopes = [&](const Vector& point) {
+    const Matrix J = jacobian(point.head(d));
+    require(J.cols() == d, "The Jacobian must have a column for each feature.");
+    Matrix slopes = Matrix::Zero(point.size(), J.rows());
+    slopes.topRows(d) = J.transpose();
+    return slopes;
+  };
+  const auto misses = [&](const Vector& point) { return Vector(miss(point.head(d)).reshaped()); };
+  const auto found = minimise_constrained({std::cref(loss), misses, slopes}, start);
+  return std::tuple{found.x, found.loss, found.residual, found.reached};
+}
+
+void bind_posing(py::module_& m) {
+  using Parts = std::tuple<std::shared_ptr<Posterior>, std::vector<Index>, Vector, Vector, double>;
+  py::class_<PoseLoss>(m, "PoseLoss", py::module_local())
+      .def(py::init([](const std::vector<Parts>& parts, const Matrix& C, double caution) {
+        std::vector<Style> styles;
+        for (const auto& [posterior, features, scales, offset, share] : parts)
+          styles.push_back({posterior, features, scales, offset, share});
+        return PoseLoss(styles, C, caution);
+      }))
+      .def("evaluate",
+           [](const PoseLoss& self, const Vector& point) {
+             const Expansion at = self(point);
+             return std::pair{at.value, at.gradient};
+           })
+      .def("solve", &solve_pose);
+}
+
+const Binder dynamics_binder([](py::module_& m) {
+  bind_learning(m);
+  bind_sequences(m);
+  bind_posing(m);
+});
 }  // namespace
 }  // namespace kernfold

@@ -39,4 +39,5 @@ def log_prior(X, lengths, A, B, kernel):
     for path in np.split(X, np.cumsum(lengths)[:-1]):
         value -= 0.5 * (np.diff(path[: len(B) // X.shape[1]], axis=0, prepend=0) ** 2).sum()
     S = np.atleast_2d(np.cov(X.T, bias=True))
-    return value + len(inputs) / 2 * (np.linalg.slogdet(S)[1] - S.trace())
+    excess = np.maximum(np.mean((X - X.mean(axis=0)) ** 2, axis=1) - 1.5, 0)
+    return value + len(inputs) / 2 * (np.linalg.slogdet(S)[1] - S.trace() - 20 * np.mean(excess**2))

@@ -5,7 +5,8 @@
 namespace kernfold {
 namespace {
 constexpr double kUndefined = -std::numeric_limits<double>::infinity();
-}
+constexpr double kWall = 1.5, kStiffness = 20;
+}  // namespace
 
 DynamicsPrior::DynamicsPrior(Transitions transitions, Covariance covariance, double weight)
     : transitions_(std::move(transitions)),
@@ -30,7 +31,10 @@ double DynamicsPrior::hold_spread(RowMatrixView X, RowMatrix& dX) const {
   if (!spread_.factor(S)) return kUndefined;
   const double strength = weight_ * transitions_.count();
   const Matrix pull = strength / n * (spread_.solve(I) - I);
-  dX += centred_.lazyProduct(pull);
-  return strength / 2 * (spread_.log_determinant() - S.trace());
+  const Eigen::ArrayXd excess = (centred_.rowwise().squaredNorm().array() / q - kWall).max(0);
+  const RowMatrix push = centred_.array().colwise() * (2 * kStiffness * strength / n / q * excess);
+  dX += centred_.lazyProduct(pull) - (push.rowwise() - push.colwise().mean());
+  return strength / 2 *
+         (spread_.log_determinant() - S.trace() - kStiffness * excess.square().mean());
 }
 }  // namespace kernfold

@@ -10,6 +10,8 @@ namespace kernfold {
 // As published it has no optimum, since shrinking X along any direction makes the paths ever
 // easier to predict. So it also has the term (m / 2) (log det S - trace S), where S is the
 // covariance of X and m the number of transitions. That cancels the gain and holds S near I.
+// Lest a few frames that fly off supply all of that spread, a latent whose mean square distance
+// from the centre passes 1.5 pays a steep penalty.
 class DynamicsPrior final : public LatentPrior {
  public:
   DynamicsPrior(Transitions transitions, Covariance covariance, double weight);

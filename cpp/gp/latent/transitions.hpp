@@ -1,7 +1,7 @@
 #pragma once
 #include <vector>
 
-#include "linalg/types.hpp"
+#include "gp/posterior.hpp"
 
 namespace kernfold {
 // The regression problem that the latent paths of a dynamical model pose. With the latest `order`
@@ -16,6 +16,11 @@ class Transitions {
   Index order() const { return B_.rows() / B_.cols(); }
   const RowMatrix& A() const { return A_; }
   const RowMatrix& B() const { return B_; }
+
+  // Whether a process has the inputs and outputs of this problem.
+  bool suit(const Posterior& dynamics) const {
+    return dynamics.input_width() == A_.cols() && dynamics.output_width() == B_.cols();
+  }
 
   // One row for each frame that has `order` frames of its own sequence before it.
   void gather(RowMatrixView X, RowMatrix& inputs, RowMatrix& outputs) const;

@@ -1,0 +1,35 @@
+// Style-based inverse kinematics (Grochow et al. 2004): how unlikely a pose is.
+#pragma once
+#include "gp/posterior.hpp"
+#include "linalg/constrained.hpp"
+
+namespace kernfold {
+// A model of poses. Its prediction m(x) stands for the pose offset + scales m(x), in `features`.
+struct Style {
+  std::shared_ptr<const Posterior> posterior;
+  std::vector<Index> features;
+  Vector scales, offset;
+  double share;  // Of the blend; positive.
+};
+
+// For a point that holds a pose z and then a latent x for each style, the sum over the styles of
+//
+//   share / 2 ((z - pose(x))' C^-1 (z - pose(x)) + caution variance(x)).
+//
+// The published loss scales C by the model's variance at x. An unfamiliar pose then lowers it by
+// moving x to where the model knows nothing. Here the variance is a penalty, and stands in for the
+// prior on x too.
+class PoseLoss {
+ public:
+  PoseLoss(std::vector<Style> styles, MatrixView C, double caution);
+
+  Index count_features() const { return precision_.rows(); }
+  Expansion operator()(const Vector& point) const;  // With the Gauss-Newton Hessian.
+
+ private:
+  std::vector<Style> styles_;
+  Matrix precision_;
+  double caution_;
+  Index size_;
+};
+}  // namespace kernfold

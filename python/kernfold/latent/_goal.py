@@ -1,0 +1,78 @@
+"""A user's constraints and targets, as one function with its derivatives."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from kernfold._validation import Array
+
+
+class Goal:
+    """How far a row is from meeting every constraint. `row` is any typical one."""
+
+    def __init__(self, constraint: Any, target: Any, jacobian: Any, row: Array) -> None:
+        several = isinstance(constraint, list | tuple)
+        self._functions = list(constraint) if several else [constraint]
+        if not self._functions or not all(map(callable, self._functions)):
+            raise TypeError("constraint must be a function of one row, or a list of them.")
+        if jacobian is None:
+            jacobian = [None] * len(self._functions)
+        given = list(jacobian) if isinstance(jacobian, list | tuple) else [jacobian]
+        if len(given) != len(self._functions):
+            raise ValueError("jacobian must have one entry, or None, for each constraint.")
+        self._jacobians = [
+            own or getattr(function, "jacobian", None)
+            for own, function in zip(given, self._functions, strict=True)
+        ]
+
+        parts = target if several and isinstance(target, list | tuple) else [target]
+        target = np.concatenate([np.ravel(part) for part in parts]).astype(np.float64)
+        size = sum(len(_values(function, row)) for function in self._functions)
+        if len(target) != size:
+            raise ValueError(f"The constraint gives {size} values, but target has {len(target)}.")
+        self._pinned = ~np.isnan(target)
+        self._target = target[self._pinned]
+        if not self._pinned.any() or np.isinf(target).any():
+            raise ValueError("target must have a value that is not NaN, and none that is infinite.")
+
+    def miss(self, row: Array) -> Array:
+        values = np.concatenate([_values(function, row) for function in self._functions])
+        if len(values) != len(self._pinned):
+            raise ValueError("The constraint must always give the same number of values.")
+        return values[self._pinned] - self._target
+
+    def slopes(self, row: Array, scales: Array) -> Array:
+        """Derivatives by the row in steps of `scales`, which are 0 for columns that stay put."""
+        blocks = [
+            _differences(function, row, scales) if own is None else _checked(own, row) * scales
+            for function, own in zip(self._functions, self._jacobians, strict=True)
+        ]
+        slopes = np.concatenate(blocks)
+        if len(slopes) != len(self._pinned):
+            raise ValueError(
+                f"The Jacobian has {len(slopes)} rows, but the constraint gives "
+                f"{len(self._pinned)} values."
+            )
+        return slopes[self._pinned]
+
+
+def _values(function: Callable[[Array], Any], row: Array) -> Array:
+    return np.array(function(row.copy()), dtype=np.float64).ravel()
+
+
+def _checked(jacobian: Callable[[Array], Any], row: Array) -> Array:
+    J = np.asarray(jacobian(row.copy()), dtype=np.float64)
+    if J.shape[-1:] != row.shape:
+        raise ValueError(f"The Jacobian must have {len(row)} columns; got shape {J.shape}.")
+    return J.reshape(-1, len(row))
+
+
+def _differences(function: Callable[[Array], Any], row: Array, scales: Array) -> Array:
+    here, free = _values(function, row), np.flatnonzero(scales)
+    moved = row + np.diag(np.maximum(1e-6 * scales, 1e-10 * np.abs(row)))[free]
+    steps = moved[np.arange(len(free)), free] - row[free]
+    values = np.array([np.array(function(one)) for one in moved]).reshape(len(free), -1)
+    slopes = np.zeros((len(here), len(row)))
+    slopes[:, free] = (values - here).T * (scales[free] / steps)
+    return slopes

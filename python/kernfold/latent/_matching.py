@@ -1,0 +1,77 @@
+"""Find the training frames that a new sequence could be replaying."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from kernfold._memory import require_memory
+from kernfold._native import core, matmul
+from kernfold._validation import Array, Cached
+from kernfold.latent._rows import Indices
+
+_PATHS, _NEIGHBOURS, _ROUNDS = 8, 16, 3
+_ADVANCES = (0.06, 0.88, 0.06)  # The chances of moving on by no frame, by one and by two.
+
+
+@dataclass(eq=False)
+class Matcher(Cached):
+    """A hidden Markov model whose states are the frames of training sequences.
+
+    A path moves on along a sequence, and may cross to any frame whose `states` (n, q) are near.
+    Frames look like their `rows` (n, d), plus an offset that a whole new sequence shares.
+    """
+
+    states: Array
+    rows: Array
+    lengths: Indices
+    variances: Array  # Of each column.
+
+    def match(self, Y: Array) -> tuple[Indices, Array]:
+        """Paths (n_paths, n_frames) from the posterior, and the variance of each column's errors.
+
+        The paths are always drawn with the same seed.
+        """
+        require_memory(
+            10.0 * len(Y) * len(self.rows), f"A sequence of {len(Y):,} frames", "Split it in parts."
+        )
+        seen, moves = ~np.isnan(Y), self._moves
+        counts, terms = np.maximum(seen.sum(axis=0), 1), np.hstack([self.rows**2, self.rows]).T
+        offset = np.zeros(Y.shape[1])
+        errors = self._pooled(np.nansum(Y**2, axis=0) / counts, seen)
+        for _ in range(_ROUNDS):
+            weights, shifted = seen / errors, np.where(seen, Y - offset, 0)
+            squares = matmul(np.hstack([weights, -2 * weights * shifted]), terms)
+            misses = seen * (shifted - self.rows[squares.argmin(axis=1)])
+            fresh = self._pooled(np.square(misses).sum(axis=0) / counts, seen)
+            # A frame's columns err together, so the frame counts as about one measurement.
+            costs, errors = np.ascontiguousarray(squares / (fresh / errors).sum()), fresh
+            paths = core.sample_chain(moves.indptr, moves.indices, moves.data, costs, _PATHS, 0)
+            offset = 0.7 * np.nansum(Y - self.rows[paths].mean(axis=0), axis=0) / counts
+        return paths, errors
+
+    def _pooled(self, squares: Array, seen: Any) -> Array:
+        """Errors in proportion to the columns' variances, except where a column is far off."""
+        typical = np.median((squares / self.variances)[seen.any(axis=0)])
+        return np.maximum(max(typical, 1e-3) * self.variances, squares / 4)
+
+    @cached_property
+    def _moves(self) -> sparse.csc_matrix:
+        """No move passes a sequence's end, so paths keep to the frames that have a future."""
+        n, k = len(self.states), min(_NEIGHBOURS, len(self.states))
+        distances, near = KDTree(self.states).query(self.states, np.arange(1, k + 1))
+        ahead = np.repeat(np.cumsum(self.lengths), self.lengths) - np.arange(n) - 1
+        strides = np.square(np.diff(self.states, axis=0, prepend=0)).sum(axis=1)
+        strides[np.cumsum(self.lengths) - self.lengths] = 0
+        widths = 0.5 * (strides + 0.2 * strides.mean()) + 1e-300
+        chances = (widths[:, np.newaxis] / (widths[:, np.newaxis] + distances**2)) ** 4
+        chances /= chances.sum(axis=1, keepdims=True)
+        crossings = sparse.csr_matrix((chances.ravel(), near.ravel(), k * np.arange(n + 1)), (n, n))
+        steps = [
+            sparse.diags(chance * (ahead >= max(by, 1))[: n - by], by, shape=(n, n))
+            for by, chance in enumerate(_ADVANCES[:n])
+        ]
+        return sparse.csc_matrix(sum(steps) @ crossings)
