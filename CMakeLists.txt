@@ -26,6 +26,11 @@ find_path(eigen_include Eigen/Core NO_CACHE REQUIRED HINTS ${python_paths}
 set(flags_baseline "")
 set(flags_avx2 -march=x86-64-v3)
 set(flags_avx512 -march=x86-64-v4)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC wrongly finds uninitialised values in its own AVX-512 intrinsics (its bug 105593). The
+  # other levels compile the same code with these warnings on.
+  list(APPEND flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
+endif()
 set(levels baseline)
 if(NOT KERNFOLD_LEVELS MATCHES "^(host|all)$")
   set(levels ${KERNFOLD_LEVELS})
@@ -63,14 +68,13 @@ foreach(level IN LISTS levels)
   # All threads come from parallel_for, so that one place decides how many.
   target_compile_definitions(maths_${level} PUBLIC EIGEN_DONT_PARALLELIZE)
   target_link_libraries(maths_${level} PUBLIC OpenMP::OpenMP_CXX)
-  target_precompile_headers(maths_${level} PRIVATE cpp/intrinsics.hpp <Eigen/Core>)
+  target_precompile_headers(maths_${level} PRIVATE <Eigen/Core>)
 
   pybind11_add_module(_core_${level} NO_EXTRAS ${bindings})
   target_compile_definitions(_core_${level} PRIVATE KERNFOLD_MODULE=_core_${level})
   target_compile_options(_core_${level} PRIVATE -O2)
   target_link_libraries(_core_${level} PRIVATE maths_${level})
-  target_precompile_headers(_core_${level} PRIVATE cpp/intrinsics.hpp
-                            <pybind11/eigen.h> <pybind11/stl.h>)
+  target_precompile_headers(_core_${level} PRIVATE <pybind11/eigen.h> <pybind11/stl.h>)
   install(TARGETS _core_${level} DESTINATION kernfold)
 endforeach()
 
