@@ -29,15 +29,20 @@ std::shared_ptr<Cholesky> factor_covariance(const Covariance& covariance, RowMat
 }
 
 Posterior::Posterior(Covariance covariance, RowMatrixView inputs,
-                     std::shared_ptr<const Cholesky> factor, MatrixView weights)
+                     std::shared_ptr<const Cholesky> factor, MatrixView weights,
+                     MatrixView uncertainty)
     : covariance_(std::move(covariance)),
       factor_(std::move(factor)),
       output_width_(weights.cols()),
       weights_(weights),
-      transposed_weights_(weights.transpose()) {
+      transposed_weights_(weights.transpose()),
+      uncertainty_(uncertainty) {
   require(factor_ && inputs.size() > 0 && weights.size() > 0 && factor_->size() == inputs.rows() &&
               weights.rows() == inputs.rows(),
           "The factor and the weights must have one row for each input.");
+  require(uncertainty.size() == 0 ||
+              (uncertainty.rows() == inputs.rows() && uncertainty.cols() == inputs.rows()),
+          "The uncertainty must have a row and a column for each input.");
   covariance_.check_dimensions(inputs.cols());
   inputs_.assign(inputs);
 }
@@ -55,9 +60,18 @@ const Posterior::Prediction& Posterior::Batch::predict(RowMatrixView X, bool wit
   if (!with_variance) return prediction_;
 
   p.factor_->whiten_rows(K_, {0, K_.rows()});
+  if (p.uncertain()) {
+    whitened_ = K_;
+    subtract_product(K_, whole(K_), whitened_, p.uncertainty_, {0, p.inputs_.n});
+  }
   Vector explained(K_.rows());
-  for (Index row = 0; row < K_.rows(); row += kPanel)
-    explained.segment<kPanel>(row) = sum_of_squares(K_, row);
+  for (Index row = 0; row < K_.rows(); row += kPanel) {
+    const ConstStrip left = whitened().strip(row, K_.stored(row));
+    const ConstStrip right = shrunk().strip(row, K_.stored(row));
+    PanelColumn sum = PanelColumn::Zero();
+    for (Index j = 0; j < left.cols(); ++j) sum += left.col(j) * right.col(j);
+    explained.segment<kPanel>(row) = sum;
+  }
   prediction_.variance = (p.covariance_.diagonal(X_) - explained.head(X_.n)).cwiseMax(0);
   return prediction_;
 }
@@ -110,10 +124,14 @@ Posterior::Prediction Posterior::predict(RowMatrixView X, bool with_variance) co
 Matrix Posterior::covariance(RowMatrixView X) const {
   require(X.rows() > 0, "There must be at least one point.");
   const Index m = X.rows();
-  PanelMatrix V(m, inputs_.n), C(m, m, PanelMatrix::Shape::kLower);
+  PanelMatrix V(m, inputs_.n), U(uncertain() ? m : 0, inputs_.n);
+  PanelMatrix C(m, m, PanelMatrix::Shape::kLower);
   for_each_batch(X, true, [&](Range rows, const Prediction&, const Batch& batch) {
-    for (Index row = rows.begin; row < rows.end; row += kPanel)
-      V.strip(row, V.stored(row)) = batch.whitened().strip(row - rows.begin, V.stored(row));
+    for (Index row = rows.begin; row < rows.end; row += kPanel) {
+      const Range all = V.stored(row);
+      V.strip(row, all) = batch.whitened().strip(row - rows.begin, all);
+      if (uncertain()) U.strip(row, all) = batch.shrunk().strip(row - rows.begin, all);
+    }
   });
   const Points points(X);
   Matrix dense(m, m);
@@ -121,7 +139,7 @@ Matrix Posterior::covariance(RowMatrixView X) const {
                [&](Index index, int) {
                  const Tile tile = lower_tile(index, m);
                  covariance_.fill(points, points, tile, C);
-                 subtract_product(C, tile, V, V, {0, inputs_.n});
+                 subtract_product(C, tile, uncertain() ? U : V, V, {0, inputs_.n});
                  for (Index j = tile.cols.begin; j < tile.cols.end; ++j)
                    for (Index i = std::max(j, tile.rows.begin); i < std::min(m, tile.rows.end); ++i)
                      dense(i, j) = dense(j, i) = C(i, j);

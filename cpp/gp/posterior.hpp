@@ -15,8 +15,10 @@ std::shared_ptr<Cholesky> factor_covariance(const Covariance& covariance, RowMat
 class Posterior {
  public:
   // `inputs` is (n, q), `factor` is that of K, and `weights` is K^-1 Y, (n, d).
+  // Inducing points have whitened values that are still uncertain, with the covariance
+  // `uncertainty` (n, n). The variance then gains p' uncertainty p, where p = L^-1 k.
   Posterior(Covariance covariance, RowMatrixView inputs, std::shared_ptr<const Cholesky> factor,
-            MatrixView weights);
+            MatrixView weights, MatrixView uncertainty = Matrix());
 
   Index count_inputs() const { return inputs_.n; }
   Index input_width() const { return inputs_.values.cols(); }
@@ -40,12 +42,14 @@ class Posterior {
     // After predict() with variances: the gradient, by X, of a function of that prediction.
     RowMatrix pull_back(const RowMatrix& d_mean, const Vector& d_variance);
 
-    const PanelMatrix& whitened() const { return K_; }  // k(X, inputs) L^-T, after predict().
+    // After predict(): k(X, inputs) L^-T, and that times I - uncertainty.
+    const PanelMatrix& whitened() const { return posterior_.uncertain() ? whitened_ : K_; }
+    const PanelMatrix& shrunk() const { return K_; }
 
    private:
     const Posterior& posterior_;
     Points X_;
-    PanelMatrix K_, outputs_;
+    PanelMatrix K_, whitened_, outputs_;
     Prediction prediction_;
   };
 
@@ -53,10 +57,12 @@ class Posterior {
   template <class Visit>
   void for_each_batch(RowMatrixView X, bool with_variance, Visit visit) const;
 
+  bool uncertain() const { return uncertainty_.rows() > 0; }
+
   Covariance covariance_;
   Points inputs_;
   std::shared_ptr<const Cholesky> factor_;
   Index output_width_;
-  PanelMatrix weights_, transposed_weights_;
+  PanelMatrix weights_, transposed_weights_, uncertainty_;
 };
 }  // namespace kernfold

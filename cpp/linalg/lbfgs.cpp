@@ -77,6 +77,7 @@ void Lbfgs::accept(double value, VectorView gradient) {
       steps_.col(slot) = step;
       changes_.col(slot) = change;
       curvatures_[slot] = curvature;
+      if (options_.preconditioner) options_.preconditioner->observe(changes_.col(slot), curvature);
     }
   }
   x_ = trial_;

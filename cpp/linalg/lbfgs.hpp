@@ -6,13 +6,16 @@
 
 namespace kernfold {
 // A positive definite guess at the inverse Hessian, up to a factor. It acts on the first size()
-// coordinates, which must have no bounds, and is the identity on the rest.
+// coordinates, and is the identity on the rest. It must be diagonal on those that have bounds.
 class Preconditioner {
  public:
   virtual ~Preconditioner() = default;
   virtual Index size() const = 0;
   virtual void move_to(const Vector& point, Index iteration) = 0;
   virtual void apply(Vector& v) = 0;
+
+  // Is told of each step: the change in the gradient, and that change's product with the step.
+  virtual void observe(VectorView /*change*/, double /*curvature*/) {}
 };
 
 struct LbfgsOptions {

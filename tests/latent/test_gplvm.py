@@ -176,7 +176,7 @@ def test_stopping_short_warns_and_verbose_shows_the_same_fit(capsys):
         (np.eye(9), {"kernel": RBF([1, 1, 1])}, "3 dimensions"),
         (np.eye(9), {"back_constraint": "tree"}, "back_constraint must be"),
         (np.eye(9, 3), {"kernel": "precomputed"}, "square"),
-        (np.arange(6e5).reshape(-1, 2), {"back_constraint": "kernel"}, "300,000 rows needs .* GB"),
+        (np.arange(6e5).reshape(-1, 2), {"n_inducing": None}, "300,000 rows needs .* GB"),
     ],
 )
 def test_bad_input_is_named_and_the_earlier_fit_survives(X, options, message):

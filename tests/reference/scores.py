@@ -27,3 +27,11 @@ def curve(n, d=5, noise=0.02, seed=0):
     t = rng.uniform(-1, 1, n)
     clean = np.sin(np.outer(t, shape.uniform(1, 3, d)) + shape.uniform(0, 6, d))
     return clean + noise * rng.normal(size=(n, d)), t
+
+
+def manifold(n, q, d=20, noise=0.05, seed=0):
+    """Noisy points on one smooth surface of q dimensions in d, and their positions on it."""
+    shape, rng = np.random.default_rng(q), np.random.default_rng(seed)
+    t = rng.normal(size=(n, q))
+    hidden = np.tanh(t @ shape.normal(size=(q, 32)) / np.sqrt(q))
+    return hidden @ shape.normal(size=(32, d)) / 4 + noise * rng.normal(size=(n, d)), t

@@ -34,6 +34,7 @@ class Covariance {
 
   Index count_parameters() const { return parameters_.size(); }
   Index count_theta() const { return static_cast<Index>(free_.size()); }
+  const Vector& parameters() const { return parameters_; }
   void set_theta(VectorView theta);
   void check_dimensions(Index q) const;
 

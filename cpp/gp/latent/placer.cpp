@@ -16,14 +16,7 @@ constexpr Index kRoundsOfGrace = 4;
 }  // namespace
 
 RowPlacer::RowPlacer(std::shared_ptr<const Posterior> posterior, RowMatrixView anchors)
-    : posterior_(std::move(posterior)), anchors_(anchors) {
-  require(posterior_ && anchors.size() > 0, "Placing rows needs a posterior and anchors.");
-  const RowMatrix mean = posterior_->predict(anchors, false).mean;
-  Matrix terms(mean.rows(), 2 * mean.cols());
-  terms << mean, mean.cwiseAbs2();
-  terms_ = PanelMatrix(terms);
-  spacing_ = 0.005 * (anchors_.rowwise() - anchors_.colwise().mean()).squaredNorm() / mean.rows();
-}
+    : posterior_(non_null(std::move(posterior))), anchors_(*posterior_, anchors) {}
 
 std::pair<Vector, RowMatrix> RowPlacer::evaluate(Posterior::Batch& batch, RowMatrixView X,
                                                  RowMatrixView Y) {
@@ -48,37 +41,23 @@ std::pair<Vector, RowMatrix> RowPlacer::evaluate(Posterior::Batch& batch, RowMat
 }
 
 std::vector<RowPlacer::Descent> RowPlacer::begin(RowMatrixView Y, Index starts) const {
-  // Squared distances to the anchors' predictions over each row's observed columns, less |y|^2.
-  Matrix factors(Y.rows(), 2 * Y.cols());
-  factors << Y.array().isNaN().select(0, -2 * Y), (!Y.array().isNaN()).cast<double>();
-  PanelMatrix sums(anchors_.rows(), Y.rows());
-  add_product(sums, whole(sums), terms_, PanelMatrix(factors), {0, factors.cols()});
-  Matrix distances = sums.to_dense(anchors_.rows(), Y.rows());
-
   LbfgsOptions options;
   options.memory = 6;
   options.tolerance = 1e-4;
-  options.first_step = 0.2 * std::sqrt(spacing_) + 1e-6;
+  options.first_step = 0.2 * std::sqrt(anchors_.spacing()) + 1e-6;
   std::vector<Descent> descents;
-  Eigen::ArrayXd apart(anchors_.rows());
-  for (Index row = 0; row < Y.rows(); ++row) {
-    auto distance = distances.col(row).array();
-    for (Index start = 0, best = 0; start < starts; ++start) {
-      if (!(distance.minCoeff(&best) < kInfinity) && start > 0) break;
-      descents.push_back({row, Lbfgs(anchors_.row(best).transpose(), options)});
-      apart.setZero();
-      for (Index q = 0; q < anchors_.cols(); ++q)
-        apart += (anchors_.col(q).array() - anchors_(best, q)).square();
-      distance = (apart > spacing_).select(distance, kInfinity);
-    }
-  }
+  const auto chosen = anchors_.choose(Y, starts);
+  for (Index row = 0; row < Y.rows(); ++row)
+    for (Index anchor : chosen[row])
+      descents.push_back({row, Lbfgs(anchors_.latents().row(anchor).transpose(), options)});
   return descents;
 }
 
 // All descents take a step in each round, so that they share the passes over the factor.
 RowMatrix RowPlacer::place_few(RowMatrixView Y, Index starts, Posterior::Batch& batch) const {
   std::vector<Descent> descents = begin(Y, starts);
-  RowMatrix best(Y.rows(), anchors_.cols()), trials(kTile, best.cols()), rows(kTile, Y.cols());
+  RowMatrix best(Y.rows(), posterior_->input_width()), trials(kTile, best.cols()),
+      rows(kTile, Y.cols());
   Vector least = Vector::Constant(Y.rows(), kInfinity);
   for (auto d = descents.rbegin(); d != descents.rend(); ++d) best.row(d->row) = d->search.trial();
   std::vector<std::pair<Descent*, double>> active;  // With the loss at the last review.
@@ -116,7 +95,7 @@ RowMatrix RowPlacer::place_few(RowMatrixView Y, Index starts, Posterior::Batch& 
 RowMatrix RowPlacer::place(RowMatrixView Y, Index starts) const {
   require(Y.cols() == posterior_->output_width() && starts > 0,
           "Rows must be as wide as the model's, and have at least one start.");
-  RowMatrix X(Y.rows(), anchors_.cols());
+  RowMatrix X(Y.rows(), posterior_->input_width());
   if (Y.rows() == 0) return X;
   const double n = posterior_->count_inputs();
   const int threads = threads_for(20.0 * Y.rows() * n * (n + 2 * Y.cols() + 100));

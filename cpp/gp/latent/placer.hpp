@@ -1,5 +1,5 @@
 #pragma once
-#include "gp/posterior.hpp"
+#include "gp/latent/anchors.hpp"
 #include "linalg/lbfgs.hpp"
 
 namespace kernfold {
@@ -28,8 +28,6 @@ class RowPlacer {
   RowMatrix place_few(RowMatrixView Y, Index starts, Posterior::Batch& batch) const;
 
   std::shared_ptr<const Posterior> posterior_;
-  Matrix anchors_;
-  PanelMatrix terms_;  // For each anchor, its predicted mean and then the squares of that.
-  double spacing_;     // Squared distance within which two starts would end at one minimum.
+  Anchors anchors_;
 };
 }  // namespace kernfold

@@ -69,6 +69,10 @@ def generalization_gap(
     if not isinstance(model, GPRegressor):
         raise TypeError(f"model must be a GPRegressor; got {type(model).__name__}.")
     check_is_fitted(model, "X_train_")
+    if model.inducing_points_ is not None:
+        raise ValueError(
+            "The estimates are for the exact model. Use model.leave_one_out() instead."
+        )
     posterior, units = model._posterior, model._y_train_std**2
     kernel, inputs, n = posterior.kernel, posterior.inputs, len(posterior.inputs)
     sizes = np.unique(np.geomspace(1, 4 * n, 20).round()) if sizes is None else np.ravel(sizes)

@@ -12,16 +12,18 @@ from kernfold._validation import Array
 from kernfold.gp._covariance import translate
 
 
-def require_exact_memory(n_rows: int, n_columns: int) -> None:
+def require_exact_memory(
+    n_rows: int, n_columns: int, advice: str = "Fit a sample of the rows."
+) -> None:
     """Refuse an exact model whose workspace cannot fit: two triangles, and the outputs thrice."""
     require_memory(
         n_rows * (n_rows + 3 * n_columns),
         f"An exact Gaussian process on {n_rows:,} rows",
-        "Fit a sample of the rows.",
+        advice,
     )
 
 
-def _finite_columns(values: ArrayLike, name: str) -> Array:
+def finite_columns(values: ArrayLike, name: str) -> Array:
     # scikit-learn's check_array would take as long as the likelihood of a hundred rows.
     array = np.asarray(values)
     if array.dtype.kind == "c":
@@ -29,6 +31,15 @@ def _finite_columns(values: ArrayLike, name: str) -> Array:
     if array.ndim not in (1, 2) or array.size == 0:
         raise ValueError(f"{name} must be a matrix that is not empty; got shape {array.shape}.")
     array = np.ascontiguousarray(array, dtype=np.float64).reshape(len(array), -1)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} contains NaN or infinity.")
+    return array
+
+
+def finite_vector(values: ArrayLike, name: str) -> Array:
+    array = np.ascontiguousarray(values, dtype=np.float64)
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be a vector, like kernel.theta; got shape {array.shape}.")
     if not np.isfinite(array).all():
         raise ValueError(f"{name} contains NaN or infinity.")
     return array
@@ -62,7 +73,7 @@ class ExactLikelihood:
     """
 
     def __init__(self, Y: ArrayLike, kernel: Kernel) -> None:
-        Y = _finite_columns(Y, "Y")
+        Y = finite_columns(Y, "Y")
         require_exact_memory(*Y.shape)
         self._core = core.ExactLikelihood(Y, translate(kernel))
         self._lock = Lock()
@@ -73,12 +84,8 @@ class ExactLikelihood:
         `theta` holds the logarithms of the hyperparameters that are not fixed, as `kernel.theta`
         does. Raises `numpy.linalg.LinAlgError` if the covariance is not positive definite.
         """
-        X = _finite_columns(X, "X")
-        theta = np.ascontiguousarray(theta, dtype=np.float64)
-        if theta.ndim != 1:
-            raise ValueError(f"theta must be a vector, like kernel.theta; got shape {theta.shape}.")
-        if not np.isfinite(theta).all():
-            raise ValueError("theta contains NaN or infinity.")
+        X = finite_columns(X, "X")
+        theta = finite_vector(theta, "theta")
         with self._lock:
             value, d_X, d_theta = self._core.evaluate(X, theta, True, True)
         if value is None:

@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from itertools import count
-from typing import Any, Self
+from numbers import Integral
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, Matern, WhiteKernel
 from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kernfold._blas import serial_blas
@@ -21,8 +23,11 @@ from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit, centre_and_spread
 from kernfold.gp._covariance import runs_in_core
 from kernfold.gp._evidence import Evidence
+from kernfold.gp._inducing import InducingPosterior
 from kernfold.gp._likelihood import require_exact_memory
-from kernfold.gp._posterior import condition
+from kernfold.gp._posterior import Posterior, condition
+from kernfold.gp._sparse_regression import SparseEvidence, fit_inducing, leave_one_out
+from kernfold.gp._summands import has_noise
 
 _JITTER = 1e-10
 
@@ -43,6 +48,11 @@ class GPRegressor(GaussianProcessRegressor):
         Known noise variance, added to the diagonal for training. It is in the squared units of
         `y`, or of the standardised `y` with `normalize_y`. With no kernel, the default counts as
         a share of the variance of `y`.
+    n_inducing : int, default=None
+        None is the exact model, which costs the cube of the rows. With m inducing points the fit
+        maximises the bound of `VariationalBound`, at m^2 a row, and that bound stands in for the
+        log likelihood. The default optimizer also moves the points. There must be noise, and the
+        kernel must be one that runs in the core.
     optimizer : "fmin_l_bfgs_b", callable or None, default="fmin_l_bfgs_b"
         A callable takes `(objective, theta, bounds)` and returns the best theta and its objective.
         None keeps the kernel's hyperparameters.
@@ -55,7 +65,7 @@ class GPRegressor(GaussianProcessRegressor):
     n_targets : int, default=None
         The number of outputs when predicting before `fit`.
     random_state : int, RandomState or None, default=None
-        Draws the restarts.
+        Draws the restarts and the inducing points.
     verbose : bool, default=False
         Whether to show a progress bar.
 
@@ -70,6 +80,9 @@ class GPRegressor(GaussianProcessRegressor):
         The inverse of the training covariance times `y_train_`.
     L_ : ndarray of shape (n_samples, n_samples)
         The Cholesky factor of the training covariance, written out each time it is read.
+        A model with inducing points has none.
+    inducing_points_ : ndarray of shape (n_inducing, n_features), or None for the exact model
+        `alpha_` then has a row for each of these, and still gives the mean as k(X, points) alpha_.
 
     Examples
     --------
@@ -81,11 +94,16 @@ class GPRegressor(GaussianProcessRegressor):
     [1.] [ True]
     """
 
+    _parameter_constraints: ClassVar = GaussianProcessRegressor._parameter_constraints | {
+        "n_inducing": [Interval(Integral, 1, None, closed="left"), None]
+    }
+
     def __init__(
         self,
         kernel: Kernel | None = None,
         *,
         alpha: float | Array = _JITTER,
+        n_inducing: int | None = None,
         optimizer: str | Callable[..., Any] | None = "fmin_l_bfgs_b",
         n_restarts_optimizer: int = 0,
         normalize_y: bool = False,
@@ -104,6 +122,7 @@ class GPRegressor(GaussianProcessRegressor):
             n_targets=n_targets,
             random_state=random_state,
         )
+        self.n_inducing = n_inducing
         self.verbose = verbose
 
     @atomic_fit
@@ -115,16 +134,21 @@ class GPRegressor(GaussianProcessRegressor):
         n_targets = y.size // len(y)
         if self.n_targets not in (None, n_targets):
             raise ValueError(f"y has {n_targets} columns, but n_targets={self.n_targets}.")
-        require_exact_memory(len(y), n_targets)
+        if self.n_inducing is None:
+            require_exact_memory(len(y), n_targets, "Use inducing points, such as n_inducing=500.")
         self.X_train_ = X.copy() if self.copy_X_train else X
         self.y_train_, self._extra_noise = self._standardize(y)
         self.kernel_ = _default_kernel(X) if self.kernel is None else clone(self.kernel)
-        if self.optimizer is not None and self.kernel_.n_dims > 0:
-            self.kernel_.theta = self._best_theta()
+        self.inducing_points_ = None
+        searches = self.optimizer is not None and self.kernel_.n_dims > 0
+        if self.n_inducing is not None:
+            return self._fit_inducing(self.n_inducing, searches)
+        if searches:
+            self.kernel_.theta = self._best_theta(self._evidence())
             if self.kernel is not None:  # The default's bounds are there to be reached.
                 self.kernel_._check_bounds_params()
 
-        self._posterior = condition(clone(self.kernel_), *self._training_data())
+        self._posterior: Posterior = condition(clone(self.kernel_), *self._training_data())
         try:
             self.alpha_ = self._posterior.weights.reshape(y.shape)
         except np.linalg.LinAlgError:
@@ -156,9 +180,14 @@ class GPRegressor(GaussianProcessRegressor):
         as learned from all the rows.
         """
         check_is_fitted(self, "X_train_")
-        residual, variance = self._posterior.leave_one_out()
+        data = self._training_data()
+        residual, variance = (
+            leave_one_out(self._posterior, data)
+            if isinstance(self._posterior, InducingPosterior)
+            else self._posterior.leave_one_out()
+        )
         variance = np.maximum(variance - self._extra_noise, 0)
-        return self._in_units(self._posterior.outputs - residual, variance if return_std else None)
+        return self._in_units(data[1] - residual, variance if return_std else None)
 
     def log_marginal_likelihood(
         self, theta: ArrayLike | None = None, eval_gradient: bool = False, clone_kernel: bool = True
@@ -177,7 +206,27 @@ class GPRegressor(GaussianProcessRegressor):
 
     @property
     def L_(self) -> Array:
+        if self.inducing_points_ is not None:
+            raise AttributeError("A model with inducing points has no L_.")
         return self._posterior.factor.lower()
+
+    def _fit_inducing(self, count: int, searches: bool) -> Self:
+        if not has_noise(self.kernel_) and self._extra_noise.min() <= _JITTER:
+            raise ValueError("n_inducing needs noise: add a WhiteKernel term, or raise alpha.")
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        self._posterior, self.log_marginal_likelihood_value_ = fit_inducing(
+            self.kernel_,
+            self._training_data(),
+            min(int(count), len(self.X_train_)),
+            rng,
+            self._best_theta if searches else None,
+            move_points=isinstance(self.optimizer, str),
+        )
+        self.kernel_, self.inducing_points_ = clone(self._posterior.kernel), self._posterior.inputs
+        self.alpha_ = self._posterior.weights.reshape(-1, *self.y_train_.shape[1:])
+        if searches and self.kernel is not None:
+            self.kernel_._check_bounds_params()
+        return self
 
     def _input_checks(self) -> dict[str, Any]:
         if self.kernel is None or self.kernel.requires_vector_input:
@@ -187,7 +236,9 @@ class GPRegressor(GaussianProcessRegressor):
     def _training_data(self) -> tuple[Any, Array, Array]:
         return self.X_train_, self.y_train_.reshape(len(self.y_train_), -1), self._extra_noise
 
-    def _evidence(self) -> Evidence:
+    def _evidence(self) -> Evidence | SparseEvidence:
+        if self.inducing_points_ is not None:
+            return SparseEvidence(self.kernel_, self._training_data(), self.inducing_points_)
         return Evidence(self.kernel_, *self._training_data())
 
     def _standardize(self, y: Array) -> tuple[Array, Array]:
@@ -216,8 +267,8 @@ class GPRegressor(GaussianProcessRegressor):
             return mean
         return mean, _drop_single_column(np.outer(np.sqrt(variance), self._y_train_std))
 
-    def _best_theta(self) -> Array:
-        evidence, theta, bounds = self._evidence(), self.kernel_.theta, self.kernel_.bounds
+    def _best_theta(self, evidence: Evidence | SparseEvidence) -> Array:
+        theta, bounds = self.kernel_.theta, self.kernel_.bounds
         if self.n_restarts_optimizer > 0 and not np.isfinite(bounds).all():
             raise ValueError(
                 "Restarts are drawn within the kernel's bounds, so those must be finite."
@@ -244,7 +295,8 @@ class GPRegressor(GaussianProcessRegressor):
         with serial_blas() if runs_in_core(self.kernel_) else nullcontext():
             end = minimize(objective, start, method="L-BFGS-B", jac=True, bounds=bounds)
         # On data with no noise, the default's line search ends at the rounding error (status 2).
-        if not end.success and (self.kernel is not None or end.status != 2):
+        rounding = end.status == 2 and (self.kernel is None or self.n_inducing is not None)
+        if not end.success and not rounding:
             warnings.warn(
                 f"The search for hyperparameters stopped after {end.nit} iterations without "
                 f"converging ({end.message}). Scale the data, or add a WhiteKernel term.",

@@ -51,7 +51,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             )
         if np.abs(Z).max() > 1e100:
             raise ValueError("Z has values beyond 1e100; latents are of the order of 1.")
-        mean, std = self._decoder.decode(Z, return_std)
+        mean, std = self._decode(Z, return_std)
         mean = self._units.to_data(mean)
         return (mean, self._units.deviations(std)) if return_std else mean
 
@@ -125,6 +125,9 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         check_is_fitted(self)
         X = self._validate(X, reset=False)
         return X, self._units.to_model(X)
+
+    def _decode(self, Z: Array, with_std: bool) -> tuple[Array, Array]:
+        return self._decoder.decode(Z, with_std)
 
     def _place(self, Y: Array) -> Array:
         return self._decoder.place(Y)

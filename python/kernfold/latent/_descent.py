@@ -72,11 +72,7 @@ def descend(
         for fit in fits:
             fit.advance(min(_RACE, max_iter) if len(fits) > 1 else 0)
         best = min(fits, key=lambda fit: fit.loss)
-        if not np.isfinite(best.loss):
-            raise np.linalg.LinAlgError(
-                "The kernel's covariance matrix is not positive definite at the start of the fit. "
-                "Raise the noise level of its WhiteKernel term."
-            )
+        require_finite_start(best.loss)
         earlier, settled = None, False
         while best.unfinished and best.n_iter < max_iter and not settled:
             best.advance(
@@ -88,9 +84,21 @@ def descend(
                 settled = earlier is not None and np.std(X - earlier) < stillness * X.std()
                 earlier = X
     if best.unfinished and max_iter > 0 and not settled:
-        warnings.warn(
-            f"{label} was still improving after max_iter={max_iter} iterations. Raise max_iter.",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
+        warn_unfinished(label, max_iter)
     return best
+
+
+def require_finite_start(loss: float) -> None:
+    if not np.isfinite(loss):
+        raise np.linalg.LinAlgError(
+            "The kernel's covariance matrix is not positive definite at the start of the fit. "
+            "Raise the noise level of its WhiteKernel term."
+        )
+
+
+def warn_unfinished(label: str, max_iter: int) -> None:
+    warnings.warn(
+        f"{label} was still improving after max_iter={max_iter} iterations. Raise max_iter.",
+        ConvergenceWarning,
+        stacklevel=3,
+    )

@@ -4,8 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.gaussian_process.kernels import Kernel
-from sklearn.utils import Tags, check_scalar
+from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
 
 from kernfold._memory import require_memory
@@ -20,11 +21,11 @@ from kernfold.latent._decoder import exact_decoder
 from kernfold.latent._descent import Box, descend
 from kernfold.latent._kernels import check_kernel, is_linear, latent_prior, noise_variance
 from kernfold.latent._rows import distinct_rows
+from kernfold.latent._sparse import InducingModel, check_choice, place_block
 from kernfold.latent._starts import Starts, check_init
-from kernfold.latent._units import Units
+from kernfold.latent._units import Units, on_grid
 
-# The descent is chaotic, so it sees data on this grid: a change of units then changes no bit.
-_GRID = 2.0**20
+_MOST_EXACT_ROWS = 2000
 
 
 def _has_rows(self: "GPLVM") -> bool:
@@ -33,7 +34,7 @@ def _has_rows(self: "GPLVM") -> bool:
     return True
 
 
-class GPLVM(LatentModel):
+class GPLVM(InducingModel):
     """Embed data in a few dimensions, with a smooth map back to the data (Lawrence, 2005).
 
     Each column is a Gaussian process over the latents, which are fitted with its hyperparameters.
@@ -44,6 +45,10 @@ class GPLVM(LatentModel):
     ----------
     n_components : int, default=2
         Latent dimensions. More always fit the training rows better; compare `score` on others.
+    n_inducing : int, "auto" or None, default="auto"
+        None is the exact model, which costs the cube of the rows. With inducing points the cost is
+        linear: up to 4,000 random rows are fitted at once, and the rest in minibatches. "auto" is
+        exact up to 2,000 rows, and above that takes up to 300 points. The closed forms ignore it.
     kernel : kernel object, "linear", "precomputed" or None, default=None
         The covariance over latents, for data of unit variance; it gets a `WhiteKernel` if it has
         none. None is a Matern 3/2. "linear" gives probabilistic PCA in closed form. "precomputed"
@@ -59,7 +64,7 @@ class GPLVM(LatentModel):
         The fit stops when ten iterations raise the objective by less than this each, per entry,
         or move the latents by less than 400 times this share of their spread (2% by default).
     random_state : int, RandomState or None, default=None
-        For `init="random"` and `sample`. Other fits are deterministic.
+        For `init="random"`, inducing points and `sample`. Other fits are deterministic.
     verbose : bool, default=False
         Whether to show a progress bar.
 
@@ -74,8 +79,11 @@ class GPLVM(LatentModel):
     noise_variance_ : float
         In the data's units.
     log_likelihood_ : float
-        Of the distinct training rows given their latents, in the data's units.
-    n_iter_ : int
+        Of the distinct training rows given their latents, in the data's units. With inducing
+        points it is a lower bound, and after minibatches an estimate of that for all the rows.
+    inducing_points_ : ndarray of shape (n_inducing, n_components), or None for the exact model
+    n_iter_, n_steps_ : int
+        Full-batch iterations, and minibatch steps.
 
     Examples
     --------
@@ -91,6 +99,7 @@ class GPLVM(LatentModel):
         self,
         n_components: int = 2,
         *,
+        n_inducing: int | str | None = "auto",
         kernel: Kernel | str | None = None,
         init: str | ArrayLike = "auto",
         back_constraint: str | None = None,
@@ -100,6 +109,7 @@ class GPLVM(LatentModel):
         verbose: bool = False,
     ) -> None:
         self.n_components = n_components
+        self.n_inducing = n_inducing
         self.kernel = kernel
         self.init = init
         self.back_constraint = back_constraint
@@ -117,15 +127,17 @@ class GPLVM(LatentModel):
     @atomic_fit
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Learn the latents of the rows of `X`. `y` is ignored."""
-        X = self._check_training_rows(X)
-        self._check_room_for_components(X)
-        check_scalar(self.tol, "tol", (int, float), min_val=0)
+        rows = self._check_large_training_rows(X)
+        self._check_room_for_components(rows)
+        check_choice(self.n_inducing, "n_inducing")
         self._encoder: Any = None
-        self.n_iter_ = 1
+        self.n_iter_, self.n_steps_, self.inducing_points_ = 1, 0, None
         if self._is("precomputed"):
-            self._fit_gram(X)
+            self._fit_gram(check_array(rows, dtype=np.float64, input_name="X"))
+        elif self._uses_inducing_points(rows):
+            self._fit_inducing(rows)
         else:
-            self._fit_rows(X)
+            self._fit_rows(check_array(rows, dtype=np.float64, ensure_all_finite="allow-nan"))
         self.noise_variance_ = noise_variance(self.kernel_, self.n_components) * self.scale_**2
         return self
 
@@ -137,6 +149,26 @@ class GPLVM(LatentModel):
 
     def _is(self, name: str) -> bool:
         return isinstance(self.kernel, str) and self.kernel == name
+
+    def _uses_inducing_points(self, X: Array) -> bool:
+        if self.n_inducing is None or (self.n_inducing == "auto" and len(X) <= _MOST_EXACT_ROWS):
+            return False
+        return not self._is("linear") or bool(np.isnan(X).any())
+
+    def _start_kernel(self) -> Kernel:
+        return check_kernel(Linear() if self._is("linear") else self.kernel, self.n_components)
+
+    def _fit_inducing(self, X: Array) -> None:
+        parameterise(self.back_constraint, np.eye(2), 1)  # A wrong name fails before the long work.
+        table = self._table(X)
+        fit, self.log_likelihood_ = self._fit_sparse(
+            table, self._start_kernel(), uncertain=False, back_constraint=self.back_constraint
+        )
+        posterior, self._encoder = self._decoder.posterior, fit.encoder
+        self.kernel_, self.inducing_points_ = clone(posterior.kernel), posterior.inputs.copy()
+        self.embedding_ = (
+            self._map(table, place_block, self.n_components) if fit.own is None else fit.own
+        )
 
     def _fit_gram(self, gram: Array) -> None:
         if (
@@ -158,7 +190,7 @@ class GPLVM(LatentModel):
         self.log_likelihood_ = likelihood - len(gram) * np.log(self.scale_)
 
     def _fit_rows(self, X: Array) -> None:
-        kernel = check_kernel(Linear() if self._is("linear") else self.kernel, self.n_components)
+        kernel = self._start_kernel()
         init = check_init(self.init, len(X), self.n_components)
         self._units = Units.of(X)
         self.mean_, self.scale_ = self._units.mean, self._units.scale.max()
@@ -184,10 +216,10 @@ class GPLVM(LatentModel):
         require_memory(
             n * (3.0 * n + 6 * rows.shape[1] + 150 * q),
             f"An exact GPLVM on {n:,} rows",
-            "Fit a sample of the rows, and transform the others.",
+            'Use inducing points, with n_inducing="auto".',
         )
 
-        rounded = np.round(rows * _GRID) / _GRID
+        rounded = on_grid(rows)
         if is_linear(kernel) and isinstance(init, str) and init == "auto":
             init = "pca"
         starts = Starts(rounded, q, self.random_state)

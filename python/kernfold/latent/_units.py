@@ -1,12 +1,26 @@
 """The change between the data's units and those that a model works in."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from kernfold._validation import Array, centre_and_spread
 
-_FARTHEST = 1e100
+_FARTHEST, _GRID = 1e100, 2.0**20
+
+
+def on_grid(Y: Array) -> Array:
+    """A descent is chaotic, so it sees data on a grid: a change of units then changes no bit."""
+    return np.round(Y * _GRID) / _GRID
+
+
+def require_seen(seen: Any) -> None:
+    """`seen` says of each column whether it has any entry."""
+    if not np.all(seen):
+        raise ValueError(
+            f"Column {np.argmin(seen)} of X is all NaN, so nothing can be learned of it. Drop it."
+        )
 
 
 @dataclass(eq=False)
@@ -19,12 +33,11 @@ class Units:
     @classmethod
     def of(cls, X: Array, per_column: bool = False) -> "Units":
         """Centre X, and give it unit variance: overall, or in each column."""
-        unseen = np.flatnonzero(np.isnan(np.fmax.reduce(X)))
-        if unseen.size:
-            raise ValueError(
-                f"Column {unseen[0]} of X is all NaN, so nothing can be learned of it. Drop it."
-            )
-        mean, spread = centre_and_spread(X)
+        require_seen(~np.isnan(np.fmax.reduce(X)))
+        return cls.of_moments(*centre_and_spread(X), per_column)
+
+    @classmethod
+    def of_moments(cls, mean: Array, spread: Array, per_column: bool = False) -> "Units":
         if not spread.any():
             raise ValueError("Every column of X is constant, so there is no structure to find.")
         if not per_column:

@@ -12,9 +12,8 @@ from kernfold._validation import Array
 from kernfold.gp._covariance import translate
 from kernfold.latent._base import LatentModel
 from kernfold.latent._decoder import Decoder
-from kernfold.latent._gplvm import _GRID
 from kernfold.latent._kernels import check_kernel
-from kernfold.latent._units import Units
+from kernfold.latent._units import Units, on_grid
 
 _STRETCHES = 10
 
@@ -51,7 +50,7 @@ class WeightedModel(LatentModel):
             "Fit fewer rows: 30 frames a second are enough for motion.",
         )
         self._units = Units.of(X, per_column=True)
-        return np.round(self._units.to_model(X) * _GRID) / _GRID
+        return on_grid(self._units.to_model(X))
 
     @staticmethod
     def _likelihood(rows: Array, kernel: Kernel) -> Any:
