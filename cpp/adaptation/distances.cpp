@@ -50,9 +50,9 @@ struct Window {
 };
 
 // The squared distances of different rows that lie in [low, high], and the number below.
-Window distances_between(const Rows& X, double low, double high) {
-  std::vector<Window> strips(X.rows());
-  visit_distances(X, [&](Range x, Range y, const Matrix& squares) {
+Window distances_between(const PairDistances& pairs, double low, double high) {
+  std::vector<Window> strips(pairs.size());
+  pairs.visit([&](Range x, Range y, const Matrix& squares) {
     Window& strip = strips[y.begin];
     std::vector<double> kept(x.size() + 1);
     for (Index j = 0; j < y.size(); ++j) {
@@ -77,23 +77,6 @@ double nth(std::vector<double>& values, Index n) {
   std::nth_element(values.begin(), values.begin() + n, values.end());
   return values[n];
 }
-
-// Selection is slower than finding the distances, so a pilot sample first brackets the median.
-double median_of_all_pairs(const Rows& X) {
-  constexpr double kAll = std::numeric_limits<double>::infinity();
-  const Index pairs = X.rows() * (X.rows() - 1) / 2, first = (pairs - 1) / 2, last = pairs / 2;
-  Window window;
-  if (X.rows() > 2 * kPilotRows) {
-    auto pilot = distances_between(sample_rows(X, kPilotRows), 0, kAll).within;
-    window = distances_between(X, nth(pilot, 0.48 * pilot.size()), nth(pilot, 0.52 * pilot.size()));
-  }
-  if (first < window.below || last >= window.below + static_cast<Index>(window.within.size()))
-    window = distances_between(X, 0, kAll);
-  const double upper = nth(window.within, last - window.below);
-  const auto begin = window.within.begin();
-  return first == last ? upper
-                       : (upper + *std::max_element(begin, begin + last - window.below)) / 2;
-}
 }  // namespace
 
 Rows sample_rows(const Rows& X, Index count) {
@@ -116,13 +99,46 @@ void visit_distances(const Rows& X, const Rows& Y, const DistanceVisit& visit) {
   visit_tiles(X, Y, false, visit);
 }
 
-void visit_distances(const Rows& X, const DistanceVisit& visit) { visit_tiles(X, X, true, visit); }
+PairDistances::PairDistances(const Rows& X, bool keep) : X_(X) {
+  if (!keep) return;
+  strips_.resize(X.rows());
+  visit_tiles(X, X, true, [&](Range x, Range y, const Matrix& squares) {
+    strips_[y.begin].push_back({x, y, squares});
+  });
+}
 
-double median_squared_distance(const Rows& X) {
-  require(X.rows() > 1, "A median distance needs two rows.");
-  if (const double median = median_of_all_pairs(sample_rows(X, kMedianRows)); median > 0)
-    return median;
-  const double mean = 2 * X.centred().squared_norms().sum() / (X.rows() - 1);
+void PairDistances::visit(const DistanceVisit& visit) const {
+  if (strips_.empty()) return visit_tiles(X_, X_, true, visit);
+  parallel_for(size(), threads_for(20.0 * size() * size()), [&](Index strip, int) {
+    for (const auto& [x, y, squares] : strips_[strip]) visit(x, y, squares);
+  });
+}
+
+// Selection is slower than finding the distances, so a pilot sample first brackets the median.
+double PairDistances::median_of_all() const {
+  constexpr double kAll = std::numeric_limits<double>::infinity();
+  const Index pairs = size() * (size() - 1) / 2, first = (pairs - 1) / 2, last = pairs / 2;
+  Window window;
+  if (size() > 2 * kPilotRows) {
+    auto pilot = distances_between(PairDistances(sample_rows(X_, kPilotRows)), 0, kAll).within;
+    window =
+        distances_between(*this, nth(pilot, 0.48 * pilot.size()), nth(pilot, 0.52 * pilot.size()));
+  }
+  if (first < window.below || last >= window.below + static_cast<Index>(window.within.size()))
+    window = distances_between(*this, 0, kAll);
+  const double upper = nth(window.within, last - window.below);
+  const auto begin = window.within.begin();
+  return first == last ? upper
+                       : (upper + *std::max_element(begin, begin + last - window.below)) / 2;
+}
+
+double PairDistances::median() const {
+  require(size() > 1, "A median distance needs two rows.");
+  const double median = size() <= kMedianRows
+                            ? median_of_all()
+                            : PairDistances(sample_rows(X_, kMedianRows)).median_of_all();
+  if (median > 0) return median;
+  const double mean = 2 * X_.centred().squared_norms().sum() / (size() - 1);
   return mean > 0 ? mean : 1;
 }
 }  // namespace kernfold

@@ -16,10 +16,29 @@ using DistanceVisit = std::function<void(Range x, Range y, const Matrix& squares
 // Visits every pair of a row of X and a row of Y, in tiles that fit in the cache.
 void visit_distances(const Rows& X, const Rows& Y, const DistanceVisit& visit);
 
-// The same within X, leaving out the tiles above the diagonal. Those on it have x equal to y.
-void visit_distances(const Rows& X, const DistanceVisit& visit);
+// The distances within one set of rows, which must outlive this.
+class PairDistances {
+ public:
+  // With `keep`, they are computed once and held in rows^2 / 2 numbers, and not on each visit.
+  explicit PairDistances(const Rows& X, bool keep = false);
 
-// The median of the squared distance over pairs of different rows; of a sample of the rows, if
-// there are over 6,000. Where most pairs coincide it is the mean instead, and if all do, 1.
-double median_squared_distance(const Rows& X);
+  // Leaves out the tiles above the diagonal. Those on it have x equal to y.
+  void visit(const DistanceVisit& visit) const;
+
+  // The median of the squared distance over pairs of different rows; of a sample of the rows, if
+  // there are over 6,000. Where most pairs coincide it is the mean instead, and if all do, 1.
+  double median() const;
+
+  Index size() const { return X_.rows(); }
+
+ private:
+  struct Kept {
+    Range x, y;
+    Matrix squares;
+  };
+  double median_of_all() const;
+
+  const Rows& X_;
+  std::vector<std::vector<Kept>> strips_;
+};
 }  // namespace kernfold

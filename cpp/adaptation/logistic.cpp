@@ -12,7 +12,7 @@ Matrix fit_logistic(const Rows& X, IndicesView labels, Index n_classes, VectorVi
   const double penalty = (n_classes == 2 ? 2 : 1) / cost;
   LbfgsOptions options;
   options.max_iterations = 200, options.memory = 6, options.window = 3, options.first_step = 0.03;
-  options.tolerance = 2e-5 * sample_weight.sum();
+  options.tolerance = 5e-5 * sample_weight.sum();
   Lbfgs search(Vector::Zero((D + 1) * n_classes), options);
   Matrix gradient(D + 1, n_classes), sums(n_classes + 1, max_threads());
   while (search.running()) {

@@ -2,6 +2,8 @@
 // All are means of k - 1, which keeps its digits however wide the kernel is. The maximum mean
 // discrepancy is the same for k - 1 as for k. Memory is linear in the rows.
 #pragma once
+#include <optional>
+
 #include "linalg/rows.hpp"
 
 namespace kernfold {
@@ -24,6 +26,7 @@ Matrix kernel_means(const Rows& X, const Rows& Y, VectorView precisions);
 // For each precision, the mean over all ordered pairs of X's rows, each with itself included.
 Vector kernel_means(const Rows& X, VectorView precisions);
 
-// The squared distance between the two samples' mean embeddings (Gretton et al., 2012).
-double squared_mmd(const Rows& X, const Rows& Y, double precision);
+// The squared distance between the mean embeddings of X's first rows and of the rest (Gretton et
+// al., 2012). With no precision, it is the inverse of the median squared distance.
+double squared_mmd(const Rows& X, Index n_first, std::optional<double> precision);
 }  // namespace kernfold

@@ -7,8 +7,16 @@
 namespace kernfold {
 namespace {
 void bind_adaptation_shift(py::module_& m) {
-  m.def("median_squared_distance", &median_squared_distance, ReleaseGil());
-  m.def("squared_mmd", &squared_mmd, ReleaseGil());
+  m.def(
+      "median_squared_distance", [](const Rows& X) { return PairDistances(X).median(); },
+      ReleaseGil());
+  m.def(
+      "squared_mmd",
+      [](const Rows& X, Index n_first, std::optional<double> precision) {
+        require(n_first > 0 && n_first < X.rows(), "Each sample needs a row.");
+        return squared_mmd(X, n_first, precision);
+      },
+      ReleaseGil());
 
   m.def(
       "changed_shares",

@@ -19,6 +19,8 @@ void bind_subspace(py::module_& m) {
       .def("followed_by", &Rows::followed_by, KeepFirst(), KeepSecond())
       .def("take", py::overload_cast<IndicesView>(&Rows::take, py::const_), KeepFirst())
       .def("scaled", &Rows::scaled, KeepFirst())
+      .def("transposed",
+           [](const Rows& X) { return X.transposed_block({0, X.rows()}, {0, X.cols()}); })
       .def("times", &Rows::times, ReleaseGil())
       .def("squared_norms", &Rows::squared_norms, ReleaseGil());
 

@@ -46,7 +46,9 @@ Eigenpairs iterate(const SymmetricOperator& apply, Index n, Index k, Index block
   Matrix V(n, capacity + block), H = Matrix::Zero(capacity, capacity);  // H = V'AV, lower half.
   V.leftCols(block) = arbitrary_matrix(n, block, 1);
   orthonormalize(V.leftCols(block), 0);
-  Index next_check = tolerance > 1e-6 ? 2 * k : 7 * k / 2 + 16;
+  // A check costs as much as many products, so the first waits until it is likely to succeed.
+  const double digits = -std::log10(tolerance);
+  Index next_check = digits < 2.5 ? 2 * k : (2.7 + digits / 7) * k + 8 * block;
   for (Index m = block, restarts = 0; restarts < kMaxRestarts; m += block) {
     check_interrupt();
     Matrix W = apply(V.middleCols(m - block, block));
@@ -82,7 +84,7 @@ Eigenpairs iterate(const SymmetricOperator& apply, Index n, Index k, Index block
 // be more, which belong before the smaller values returned: so try again with a larger block.
 Eigenpairs lanczos(const SymmetricOperator& apply, Index n, Index k, double tolerance,
                    double noise) {
-  for (Index block = k < 64 ? 2 : 8;; block *= 4) {
+  for (Index block = k < 64 ? 2 : 4;; block *= 4) {
     Eigenpairs pairs = iterate(apply, n, k, block, tolerance, noise);
     const Vector& values = pairs.values;
     const double tie = 1e-9 * values.cwiseAbs().maxCoeff();

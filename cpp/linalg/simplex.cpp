@@ -72,17 +72,22 @@ class Solver {
   // well conditioned however singular K is.
   bool factor(const Members& face, const Indices& groups, double ridge) {
     const Index n = face.size();
+    Indices rows = Indices::Zero(padded(n)), kinds = rows;
+    rows.head(n) = view(face), kinds.head(n) = groups;
     const auto fill = [&](PanelMatrix& A, Tile tile, int) {
-      for (Index j = tile.cols.begin; j < std::min(tile.cols.end, n); ++j) {
-        const double* column = K_.col(face[j]).data();
-        const Index first = std::max(tile.rows.begin, j - j % kPanel);
-        for (Index row = first; row < tile.rows.end; row += kPanel) {
-          double* out = A.at(row, j);
-          for (Index i = row; i < std::min(row + kPanel, n); ++i)
-            out[i - row] = column[face[i]] + (groups[i] == groups[j] ? 0.125 : 0);
+      for (Index row = tile.rows.begin; row < tile.rows.end; row += kPanel) {
+        const std::int64_t *own_rows = &rows[row], *own_kinds = &kinds[row];
+        double* out = A.at(row, tile.cols.begin);
+        for (Index j = tile.cols.begin; j < std::min(tile.cols.end, row + kPanel);
+             ++j, out += kPanel) {
+          const double* column = K_.col(rows[j]).data();
+          const std::int64_t kind = kinds[j];
+#pragma omp simd
+          for (Index i = 0; i < kPanel; ++i)
+            out[i] = column[own_rows[i]] + 0.125 * (own_kinds[i] == kind);
         }
-        if (tile.lower_only) A(j, j) += ridge;
       }
+      for (Index j = tile.cols.begin; tile.lower_only && j < tile.cols.end; ++j) A(j, j) += ridge;
     };
     work_.resize(n);
     return work_.factor(fill, 1);

@@ -195,6 +195,21 @@ def test_bad_input_is_refused_by_cause_and_spares_the_fitted_model(model, shift)
     assert_array_equal(model.predict_proba(Xt), before)
 
 
+def test_verbose_shows_one_complete_bar(model, shift, capsys):
+    model.set_params(verbose=True).fit(*shift[:2], X_target=shift[2])
+    bar = capsys.readouterr().err
+    assert "3/3" in bar
+    assert bar.count("\n") == 1
+
+
+def test_a_model_of_dense_data_takes_sparse_rows(model, digits):
+    Xs, ys, Xt, _ = digits
+    model.fit(Xs[:200] - 2, ys[:200], X_target=Xt[:200] - 2)
+    assert_allclose(
+        model.predict_proba(sparse.csr_array(Xt - 2)), model.predict_proba(Xt - 2), atol=1e-9
+    )
+
+
 def test_every_parameter_is_checked(model, shift):
     for name in model.get_params().keys() - {"verbose"}:
         with pytest.raises(ValueError, match=name):

@@ -1,5 +1,6 @@
 """Adapt by learning from guessed target labels, as far as the guesses deserve trust."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -40,6 +41,8 @@ class AlignmentClassifier(AdaptiveClassifier):
         Whether to standardise each domain by its own statistics first. Data that behave like counts
         (32 columns or more, most of which often rest at their minimum) then also get square roots
         and rows of equal length.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Attributes
     ----------
@@ -72,12 +75,14 @@ class AlignmentClassifier(AdaptiveClassifier):
         *,
         n_anchors: int | str | None = "auto",
         standardize: bool = True,
+        verbose: bool = False,
     ) -> None:
         self.n_components = n_components
         self.n_anchors = n_anchors
         self.standardize = standardize
+        self.verbose = verbose
 
-    def _fit(self, domains: Domains, labels: Indices) -> None:
+    def _fit(self, domains: Domains, labels: Indices) -> Iterator[None]:
         n_classes, weights = len(self.classes_), training_weights(domains)
         n_anchors = self._count_anchors(domains)
         require_variation(domains)
@@ -91,6 +96,8 @@ class AlignmentClassifier(AdaptiveClassifier):
         plain_coef = fit_plain(domains.source)
         if adjust := self._learn_shares(rows, domains, labels, plain_coef):
             rows = self._plain_view._apply(domains.rows, domains.names)
+        yield
+
         Z = self._learn_subspace(domains, adjust)
         shown, hidden, unknown = _split_rows(Z, domains, labels)
         known = np.r_[shown, hidden]
@@ -101,6 +108,7 @@ class AlignmentClassifier(AdaptiveClassifier):
             linear_scores(rows.take(unknown), plain_coef),
             linear_scores(rows.take(hidden), fit_plain(shown)),
         )
+        yield
 
         anchors = _choose_anchors(Z, domains, n_anchors)
         self._kernel = AnchorKernel(n_anchors, softness(self.n_features_in_)).fit(Z, anchors)
@@ -120,6 +128,7 @@ class AlignmentClassifier(AdaptiveClassifier):
             reverse_trust(adapted_skill, plain_skill, n_classes),
         )
         self._coef, self._plain_coef = blend(adapted, plain, labels[hidden], self.trust_)
+        yield
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:
         scores = linear_scores(self._plain_view._apply(rows, names), self._plain_coef)

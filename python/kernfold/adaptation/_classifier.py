@@ -1,5 +1,6 @@
 """What the adaptive classifiers share: domains, labels, scaling and prediction."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
+from kernfold._progress import progress
 from kernfold._subspace import Indices, Rows, as_rows
 from kernfold._validation import Array, atomic_fit
 from kernfold.adaptation._domains import ANY_TARGET, DomainAwareEstimator, Domains, check_names
@@ -24,6 +26,7 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
     """A subclass implements `_fit` and `_probabilities`."""
 
     standardize: bool
+    verbose: bool
     __metadata_request__fit: ClassVar = {"sample_domain": True, "X_target": True, "y_target": True}
     __metadata_request__predict: ClassVar = _NEW_ROWS
     __metadata_request__predict_proba: ClassVar = _NEW_ROWS
@@ -61,7 +64,9 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         domains = self._fit_domains(X, X_target, sample_domain)
         self.classes_, labels = encode_labels(domains, y, y_target)
         self.scaler_ = DomainScaler()._learn(domains) if self.standardize else None
-        self._fit(domains, labels)
+        with progress(type(self).__name__, 3, self.verbose) as report:
+            for stage, _ in enumerate(self._fit(domains, labels), 1):
+                report(stage, None)
         return self
 
     def predict_proba(
@@ -97,7 +102,8 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         return accuracy_score([given[i] for i in known], predicted[known], sample_weight=weights)
 
-    def _fit(self, domains: Domains, labels: Indices) -> None:
+    def _fit(self, domains: Domains, labels: Indices) -> Iterator[None]:
+        """Fit in three stages, yielding after each."""
         raise NotImplementedError
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:

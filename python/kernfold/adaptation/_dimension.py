@@ -56,7 +56,7 @@ def shared_axes(rows: Rows, n_components: Any, auto: int) -> tuple[Array, Array]
     """Singular values and principal axes of all the rows; for "auto", up to `auto` of them."""
     d = check_count(n_components, "n_components", auto=True)
     _require_size("data", rows, d or 1)
-    ((values, axes),) = _spectra([rows], d or auto, tolerance=1e-5)
+    ((values, axes),) = _spectra([rows], d or auto, tolerance=1e-3)
     _require_rank("data", axes, d or 1)
     return values, axes
 

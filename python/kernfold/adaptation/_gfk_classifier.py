@@ -1,5 +1,6 @@
 """Any classifier on the features of the geodesic flow kernel."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,8 @@ class GFKClassifier(AdaptiveClassifier):
         "pls" uses the source's labels to find directions that separate its classes.
     standardize : bool, default=True
         Whether to standardise each domain by its own statistics first.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Attributes
     ----------
@@ -71,11 +74,13 @@ class GFKClassifier(AdaptiveClassifier):
         source_subspace: str = "pca",
         *,
         standardize: bool = True,
+        verbose: bool = False,
     ) -> None:
         self.estimator = estimator
         self.n_components = n_components
         self.source_subspace = source_subspace
         self.standardize = standardize
+        self.verbose = verbose
 
     def predict(
         self, X: Any, *, sample_domain: ArrayLike | None = None, allow_source: bool = True
@@ -91,7 +96,7 @@ class GFKClassifier(AdaptiveClassifier):
         """Each class's probability. Rows are the target's unless `sample_domain` differs."""
         return super().predict_proba(X, sample_domain=sample_domain)
 
-    def _fit(self, domains: Domains, labels: Indices) -> None:
+    def _fit(self, domains: Domains, labels: Indices) -> Iterator[None]:
         if self.estimator is not None and not hasattr(self.estimator, "predict"):
             raise ValueError(f"estimator must be a classifier or None, but is {self.estimator!r}.")
         source_labels = labels[domains.source] if uses_labels(self.source_subspace) else None
@@ -106,15 +111,19 @@ class GFKClassifier(AdaptiveClassifier):
         pairs = core.PrincipalPairs(*bases, True)
         self.angles_, self.components_ = pairs.angles.copy(), pairs.factor().T
         self.n_components_ = len(self.angles_)
+        yield
 
         known = np.flatnonzero(labels >= 0)
         Z = np.ascontiguousarray(rows.take(known).times(self.components_.T))
         y = self.classes_[labels[known]]
+        yield
+
         if self.estimator is None:
             ridge = AnchorRidgeClassifier(softness(self.n_features_in_))
             self.estimator_ = ridge.fit(Z, y, training_weights(domains)[known])
         else:
             self.estimator_ = clone(self.estimator).fit(Z, y)
+        yield
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:
         return self.estimator_.predict_proba(self._features(rows, names))

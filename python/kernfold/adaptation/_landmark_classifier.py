@@ -1,10 +1,11 @@
 """Adapt through auxiliary tasks that landmarks make easier than the real one."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kernfold._native import core
-from kernfold._progress import progress
 from kernfold._subspace import Indices, Rows
 from kernfold._validation import Array
 from kernfold.adaptation._classifier import AdaptiveClassifier, training_weights
@@ -104,42 +105,41 @@ class LandmarkClassifier(AdaptiveClassifier):
         self.standardize = standardize
         self.verbose = verbose
 
-    def _fit(self, domains: Domains, labels: Indices) -> None:
+    def _fit(self, domains: Domains, labels: Indices) -> Iterator[None]:
         scales, cost = check_scales(self.scales), check_positive(self.C, "C", "auto")
         n_blocks = count_blocks(self.block_size, len(domains.source), len(scales))
         check_count(self.max_landmarks, "max_landmarks")
         if not isinstance(self.kernel, str) or self.kernel not in ("rbf", "linear"):
             raise ValueError(f'kernel must be "rbf" or "linear", but is {self.kernel!r}.')
-        with progress("LandmarkClassifier", 3, self.verbose) as report:
-            self._view, rows = best_scaling(domains, self.scaler_ or CommonScaler.learn(domains))
-            at_least = max(_MIN_AUTO_COMPONENTS, len(self.classes_))
-            sides = rows if self.standardize else centre_sides(domains)
-            bases = principal_subspaces(sides, domains, self.n_components, at_least)
-            self.n_components_ = bases[0].shape[1]
-            factor = core.PrincipalPairs(*bases, True).factor()
-            Z = rows.times(factor)
-            selected = self._select(Z, domains, labels, scales, n_blocks)
-            report(1, None)
+        self._view, rows = best_scaling(domains, self.scaler_ or CommonScaler.learn(domains))
+        at_least = max(_MIN_AUTO_COMPONENTS, len(self.classes_))
+        sides = rows if self.standardize else centre_sides(domains)
+        bases = principal_subspaces(sides, domains, self.n_components, at_least)
+        self.n_components_ = bases[0].shape[1]
+        factor = core.PrincipalPairs(*bases, True).factor()
+        Z = rows.times(factor)
+        selected = self._select(Z, domains, labels, scales, n_blocks)
+        yield
 
-            factors = _auxiliary_factors(rows, domains, selected, self.n_components_)
-            self.usable_ = np.isin(np.arange(len(scales)), list(factors))
-            self.landmarks_ = domains.source[selected[self.usable_].any(axis=0)]
-            self._factors = np.asfortranarray(np.hstack([*factors.values()] or [factor]))
-            report(2, None)
+        factors = _auxiliary_factors(rows, domains, selected, self.n_components_)
+        self.usable_ = np.isin(np.arange(len(scales)), list(factors))
+        self.landmarks_ = domains.source[selected[self.usable_].any(axis=0)]
+        self._factors = np.asfortranarray(np.hstack([*factors.values()] or [factor]))
+        yield
 
-            train, held = self._split_rows(Z, domains, labels)
-            self._mixture = KernelMixture(
-                len(factors) or 1, self.kernel == "linear", softness(self.n_features_in_), cost
-            ).fit(
-                rows.take(train).times(self._factors),
-                labels[train],
-                training_weights(domains)[train],
-                rows.take(held).times(self._factors),
-                labels[held],
-            )
-            self.C_, self.kernel_weights_ = self._mixture.cost_, np.zeros(len(scales))
-            self.kernel_weights_[self.usable_] = self._mixture.kernel_weights_[: len(factors)]
-            report(3, None)
+        train, held = self._split_rows(Z, domains, labels)
+        self._mixture = KernelMixture(
+            len(factors) or 1, self.kernel == "linear", softness(self.n_features_in_), cost
+        ).fit(
+            rows.take(train).times(self._factors),
+            labels[train],
+            training_weights(domains)[train],
+            rows.take(held).times(self._factors),
+            labels[held],
+        )
+        self.C_, self.kernel_weights_ = self._mixture.cost_, np.zeros(len(scales))
+        self.kernel_weights_[self.usable_] = self._mixture.kernel_weights_[: len(factors)]
+        yield
 
     def _select(
         self, Z: Array, domains: Domains, labels: Indices, scales: Array, n_blocks: int
@@ -178,7 +178,7 @@ def _auxiliary_factors(
     for q in kept:
         moved, rest = domains.source[selected[q]], domains.source[~selected[q]]
         sets += [rows.take(rest), rows.take(np.r_[domains.target, moved])]
-    axes = leading_axes(sets, d, tolerance=1e-7) if sets else []
+    axes = leading_axes(sets, d, tolerance=1e-5) if sets else []
     return {
         q: core.PrincipalPairs(source, target, True).factor()
         for q, source, target in zip(kept, axes[::2], axes[1::2], strict=True)

@@ -12,7 +12,7 @@ from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._subspace import Indices, as_rows, centred
 from kernfold._validation import Array
-from kernfold.adaptation._dimension import centre_sides, check_count, principal_subspaces
+from kernfold.adaptation._dimension import check_count, principal_subspaces
 from kernfold.adaptation._domains import Domains, resolve_pair
 from kernfold.adaptation._labels import encode_labels
 from kernfold.adaptation._ridge import spread_rows
@@ -105,9 +105,9 @@ def select_landmarks(
     domains = resolve_pair(Xs, Xt)
     _, labels = encode_labels(domains, ys, min_classes=1)
     n_blocks = count_blocks(block_size, len(domains.source), len(exponents))
-    bases = principal_subspaces(centre_sides(domains), domains, n_components)
-    factor = core.PrincipalPairs(*bases, True).factor()
     pooled, unit = centred(domains.rows)
+    bases = principal_subspaces(pooled, domains, n_components)
+    factor = core.PrincipalPairs(*bases, True).factor()
     landmarks = find_landmarks(pooled.times(factor), domains, labels, exponents, n_blocks)
     return replace(landmarks, bandwidths=unit * landmarks.bandwidths)
 

@@ -116,9 +116,6 @@ def mmd(Xs: Any, Xt: Any, bandwidth: float | str = "median", *, squared: bool = 
     width = check_positive(bandwidth, "bandwidth", "median")
     domains = resolve_pair(Xs, Xt, min_rows=1)
     rows, unit = centred(domains.rows)
-    if width is None:
-        precision = 1 / core.median_squared_distance(rows)
-    else:
-        precision = min(unit / width, 1e150) ** 2
-    square = core.squared_mmd(rows.take(domains.source), rows.take(domains.target), precision)
+    precision = None if width is None else min(unit / width, 1e150) ** 2
+    square = core.squared_mmd(rows, len(domains.source), precision)
     return square if squared else square**0.5

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from kernfold._native import core
-from kernfold._subspace import Indices, Rows, column_statistics, reciprocal, standardized
+from kernfold._subspace import Indices, Rows, as_rows, column_statistics, reciprocal, standardized
 from kernfold._validation import Array
 from kernfold.adaptation._domains import Domains
 from kernfold.adaptation._ridge import softness
@@ -77,6 +77,8 @@ class CountScaler:
         groups, members = self.scaler._members(names)
         floor = np.array([self.floor[domains].min(axis=0) for domains in members])
         unit = np.array([self.unit[domains].mean(axis=0) for domains in members])
+        if rows.is_sparse and (floor < 0).any():  # Fitted on dense data, whose zeros have roots.
+            rows = as_rows(rows.transposed().T)
         values = np.empty(rows.size)
         roots = core.take_roots(rows, groups, floor, reciprocal(unit), values)
         return self.scaler._apply(roots, names, values)
