@@ -1,0 +1,27 @@
+// The parts that let labels shape latents.
+#include "bindings/bindings.hpp"
+#include "gp/laplace.hpp"
+#include "gp/latent/linear.hpp"
+#include "gp/latent/separation.hpp"
+
+namespace kernfold {
+namespace {
+void bind_supervised(py::module_& m) {
+  bind_part<SeparationPrior, LatentPrior, std::shared_ptr<LatentPrior>, Matrix, double>(
+      m, "SeparationPrior");
+  bind_part<ProjectionPrior, LatentPrior, Matrix>(m, "ProjectionPrior");
+  bind_part<ClassProjectionPrior, LatentPrior, Matrix, std::vector<Index>, double, double, double>(
+      m, "ClassProjectionPrior");
+  bind_part<LinearLatents, LatentMap, Matrix, Index>(m, "LinearLatents");
+
+  py::classh<LaplaceLikelihood, Likelihood>(m, "LaplaceLikelihood", py::module_local())
+      .def(py::init<Matrix, Covariance, std::vector<Index>>())
+      .def("modes", &LaplaceLikelihood::modes, py::return_value_policy::copy)
+      .def("precisions", &LaplaceLikelihood::precisions, ReleaseGil());
+  m.def("laplace_predict", &laplace_predict, py::arg("covariance"), array("Z"), py::arg("modes"),
+        py::arg("precisions"), array("X"), ReleaseGil());
+}
+
+const Binder supervised_binder(bind_supervised);
+}  // namespace
+}  // namespace kernfold

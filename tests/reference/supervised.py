@@ -1,0 +1,64 @@
+"""The supervised models' likelihood and priors, written out with dense matrices."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.special import expit, log_expit
+
+
+def through(kernel, inducing, X, X_other):
+    """The covariance of a process that is seen only at the inducing points."""
+    return kernel(X, inducing) @ np.linalg.solve(kernel(inducing), kernel(inducing, X_other))
+
+
+def laplace(K, t):
+    """The log evidence of zeros and ones, and the slope and curvature at the mode."""
+    f = np.zeros(len(t))
+    for _ in range(100):
+        slope, curvature = t - expit(f), expit(f) * expit(-f)
+        B = np.eye(len(t)) + curvature[:, np.newaxis] * K
+        f, earlier = K @ np.linalg.solve(B, curvature * f + slope), f
+        if np.abs(f - earlier).max() < 1e-10:
+            break
+    value = log_expit((2 * t - 1) * f).sum() - slope @ f / 2 - np.linalg.slogdet(B)[1] / 2
+    return value, slope, curvature
+
+
+def laplace_prediction(kernel, inducing, X, t, X_new):
+    K, cross = through(kernel, inducing, X, X), through(kernel, inducing, X_new, X)
+    _, slope, curvature = laplace(K, t)
+    explained = np.sum(cross * np.linalg.solve(K + np.diag(1 / curvature), cross.T).T, axis=1)
+    return cross @ slope, kernel.diag(X_new) - explained
+
+
+def separation(X, shares):
+    X = X[:, : shares.shape[1] - 1]
+    means = [np.average(X, axis=0, weights=w) for w in shares.T]
+    variances = [np.trace(np.atleast_2d(np.cov(X.T, aweights=w, bias=True))) for w in shares.T]
+    return np.mean(
+        [
+            (variances[a] + variances[b]) / (np.sum((means[a] - means[b]) ** 2) + 1e-3)
+            for a, b in combinations(range(shares.shape[1]), 2)
+        ]
+    )
+
+
+def class_projection_prior(X, W, labels, weight, pooling, shrinkage):
+    def volume(S):
+        return np.linalg.slogdet(S + shrinkage * W.T @ W)[1] / 2
+
+    sizes = np.bincount(labels)
+    scatters = [n * np.cov(X[labels == c].T, bias=True) for c, n in enumerate(sizes)]
+    value = (weight * len(X) + 1) * volume(np.cov(X.T, bias=True)) - np.sum(W**2) / 2
+    for n, scatter in zip(sizes, scatters, strict=True):
+        value -= weight * n * volume((scatter + pooling * sum(scatters) / len(X)) / (n + pooling))
+    return value
+
+
+def draw(labels, per_class, seed):
+    """A mask of so many rows of each class. `per_class` is one number, or a cycle of them."""
+    rng, chosen = np.random.default_rng(seed), np.zeros(len(labels), dtype=bool)
+    classes = np.unique(labels)
+    for name, count in zip(classes, np.resize(per_class, len(classes)), strict=True):
+        chosen[rng.choice(np.flatnonzero(labels == name), count, replace=False)] = True
+    return chosen
