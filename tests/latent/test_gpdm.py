@@ -13,11 +13,12 @@ from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernfold._native import core
+from kernfold.gp import Linear
 from kernfold.gp._covariance import translate
 from kernfold.gp._posterior import Posterior
 from kernfold.latent import GPDM
 from reference.gp import central_difference
-from reference.walks import rms
+from reference.walks import GAP, rms, with_gap
 
 NOISE = 0.03
 
@@ -82,6 +83,15 @@ def test_one_channel_is_enough():
     assert rms(GPDM().fit(wave[:100]).forecast(40) - wave[100:]) < 0.1
 
 
+@pytest.mark.parametrize("period", [4, 8, 10, 12, 14.3, 40])
+def test_short_and_whole_periods_keep_their_phase(period):
+    phases = 2 * np.pi / period * np.outer(np.arange(200), [1, 1, 2]) + [0, 1, 2]
+    X = np.random.default_rng(0).normal(np.sin(phases), 0.05)
+    model = GPDM().fit(X[:150])
+    assert rms(model.forecast(50) - X[150:]) < 0.1
+    assert rms((model.impute(with_gap(X[150:])) - X[150:])[GAP]) < 0.15
+
+
 def test_a_long_sequence_is_filled_across_frames_channels_and_its_ends(model):
     truth = oscillator(400, start=5.1, seed=2)
     gapped = np.where(np.random.default_rng(0).random(truth.shape) < 0.2, np.nan, truth)
@@ -111,6 +121,20 @@ def test_no_transition_crosses_a_boundary(X):
     assert_allclose(swapped.forecast(15), model.forecast(15, history=first), atol=0.03)
     assert_array_equal(model.transform(np.r_[first, second]), model.embedding_)
     assert_array_equal(model.transform(np.r_[second, first], [65, 70])[65:], model.embedding_[:70])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dynamics_kernel": 0.1 * RBF() + Linear(0.1)},
+        {"kernel": RBF(), "init": "isomap"},
+        {"init": np.tile(np.arange(100.0), (3, 1)).T},
+    ],
+)
+def test_other_kernels_and_starts_fit_the_frames(X, options):
+    model = GPDM(**options).fit(X[:100])
+    assert rms(model.inverse_transform(model.embedding_) - X[:100]) < 2 * NOISE
 
 
 def test_fixed_learning_keeps_the_dynamics_kernel(X):

@@ -2,15 +2,11 @@
 
 import numpy as np
 
-from kernfold.motion import JointPositions, MotionFeatures, read_motion
+from kernfold.motion import JointPositions, MotionFeatures
 
 TRAINING, HELD_OUT = ("35_02", "10_04", "16_15", "07_01"), ("35_01", "35_07", "07_02")
 GAP = slice(10, 41)
 ENDS = ("lhand", "rhand", "lfoot", "rfoot")
-
-
-def read(folder, trial):
-    return read_motion(folder / f"{trial}.amc", folder / f"{trial[:2]}.asf")
 
 
 def fifty_features(motion):

@@ -8,7 +8,8 @@
 namespace kernfold {
 namespace {
 constexpr Index kDrawsPerTask = 4;
-}
+constexpr double kPile = 0.02, kFewestInPile = 3;  // The radius is squared, and in steps.
+}  // namespace
 
 // One path's own transitions, as further rows of the Cholesky factor of the training ones.
 class Forecaster::Draw {
@@ -76,6 +77,12 @@ Forecaster::Forecaster(std::shared_ptr<const Posterior> dynamics, Covariance cov
 // The guide is the nearest of the points where the distance along a path has a local minimum.
 Vector Forecaster::steer(const Vector& x, const Vector& step, double pull) const {
   const Matrix apart = (-origins_).rowwise() + x.transpose();
+  // With a whole number of frames in a cycle, the latents pile up at a few points and the model
+  // knows nothing in between. So a latent on such a pile goes on to where those of the pile went.
+  const Eigen::ArrayXd piled =
+      (apart.rowwise().squaredNorm().array() < kPile * squared_strides_).cast<double>();
+  if (piled.sum() >= kFewestInPile)
+    return (strides_ - apart).transpose().lazyProduct(piled.matrix()) / piled.sum();
   const Eigen::ArrayXd along = apart.cwiseProduct(strides_).rowwise().sum();
   const Vector headings = strides_.lazyProduct(step);
   Vector offset, stride;
@@ -109,13 +116,13 @@ void Forecaster::run(VectorView past, double pull, std::vector<Draw>& draws,
     const auto& [mean, variance] = batch.predict(inputs, !draws.empty());
     for (Index i = 0; i < count; ++i) {
       Vector x = mean.row(i) + pasts.row(i).lazyProduct(transitions_.B());
-      if (!draws.empty()) {
-        for (Index j = 0; j < whitened.size(); ++j) whitened[j] = batch.whitened()(i, j);
-        x += draws[i].next(covariance_, inputs.row(i), variance[i], whitened);
-      }
       if (pull > 0) {
         const Vector last = pasts.row(i).head(q);
         x = last + steer(last, x - last, pull);
+      }
+      if (!draws.empty()) {
+        for (Index j = 0; j < whitened.size(); ++j) whitened[j] = batch.whitened()(i, j);
+        x += draws[i].next(covariance_, inputs.row(i), variance[i], whitened);
       }
       if (!(x.norm() < 1e100)) throw NumericalError("The forecast diverges under this kernel.");
       pasts.row(i).tail(older) = pasts.row(i).head(older).eval();

@@ -133,7 +133,9 @@ class Dynamics(Cached):
 
     @cached_property
     def _held_out(self) -> Array:
-        return np.maximum(np.mean(held_out_errors(self.decoder) ** 2, axis=0), self._noise)
+        """Each column's usual variance. A one-off, such as a standing start, must not set it."""
+        spread = np.quantile(np.abs(held_out_errors(self.decoder)), 0.68, axis=0)
+        return np.maximum(spread**2, self._noise)
 
     @cached_property
     def _noise(self) -> float:
@@ -159,5 +161,9 @@ class Dynamics(Cached):
             steps = [np.diff(p, axis=0, prepend=p[:1]) for p in split(states, self.lengths)]
             states = np.c_[states, 0.5 * self.pace * np.vstack(steps)]
         return Matcher(
-            states, self._decode(self.latents), self.lengths, np.nanvar(self.rows, axis=0)
+            states,
+            self._decode(self.latents),
+            self.lengths,
+            np.nanvar(self.rows, axis=0),
+            self.pace,
         )

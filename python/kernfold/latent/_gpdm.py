@@ -17,7 +17,6 @@ from kernfold.gp._covariance import translate
 from kernfold.latent._decoder import exact_decoder
 from kernfold.latent._descent import Box, descend
 from kernfold.latent._dynamics import Dynamics, balance, transitions
-from kernfold.latent._kernels import check_kernel
 from kernfold.latent._rows import Indices
 from kernfold.latent._sequences import (
     check_lengths,
@@ -27,7 +26,7 @@ from kernfold.latent._sequences import (
     starting_path,
 )
 from kernfold.latent._starts import check_init
-from kernfold.latent._weighted import WeightedModel
+from kernfold.latent._weighted import WeightedModel, check_noisy
 
 _LEARNING = ("balanced", "map", "fixed", "two-stage")
 _EM_ROUNDS, _DRAWS_FOR_STD = 10, 32
@@ -130,7 +129,7 @@ class GPDM(WeightedModel):
         rows = self._standardise(X, matrices=4)
         _observed(split(rows, self.lengths_))
         self.correlation_time_ = pace = correlation_time(rows, self.lengths_)
-        kernel = self._check_kernel(Matern(2.0, (0.1, 100.0), nu=1.5))
+        kernel = self._check_kernel(Matern(2.0, (1.0, 100.0), nu=1.5))
         dynamics_kernel = self._check_dynamics_kernel(pace)
         likelihood = self._likelihood(rows, kernel)
         core.add_drift(likelihood, frame_times(self.lengths_, pace))
@@ -258,9 +257,9 @@ class GPDM(WeightedModel):
         """
         step = 1 / pace**2
         noise = WhiteKernel(step * (0.025 if self.learning == "fixed" else 0.5), (0.025 * step, 10))
-        default = ConstantKernel(2.5 * step, (1e-3 * step, 100.0)) * RBF(2.0, (0.1, 100.0)) + noise
+        default = ConstantKernel(2.5 * step, (1e-3 * step, 100.0)) * RBF(2.0, (1.0, 100.0))
         kernel = default if self.dynamics_kernel is None else self.dynamics_kernel
-        return check_kernel(kernel, self.order * self.n_components)
+        return check_noisy(kernel, noise, self.order * self.n_components)
 
     def _learn(
         self, likelihood: Any, kernel: Kernel, own: Kernel, path: Array, rows: Array

@@ -14,7 +14,7 @@ from kernfold._validation import Array, Cached
 from kernfold.latent._rows import Indices
 
 _PATHS, _NEIGHBOURS, _ROUNDS = 8, 16, 3
-_ADVANCES = (0.06, 0.88, 0.06)  # The chances of moving on by no frame, by one and by two.
+_SLIP = 0.06  # The chance of staying on a frame, and that of skipping one.
 
 
 @dataclass(eq=False)
@@ -29,6 +29,7 @@ class Matcher(Cached):
     rows: Array
     lengths: Indices
     variances: Array  # Of each column.
+    pace: int  # The frames over which the data change.
 
     def match(self, Y: Array) -> tuple[Indices, Array]:
         """Paths (n_paths, n_frames) from the posterior, and the variance of each column's errors.
@@ -66,12 +67,14 @@ class Matcher(Cached):
         ahead = np.repeat(np.cumsum(self.lengths), self.lengths) - np.arange(n) - 1
         strides = np.square(np.diff(self.states, axis=0, prepend=0)).sum(axis=1)
         strides[np.cumsum(self.lengths) - self.lengths] = 0
-        widths = 0.5 * (strides + 0.2 * strides.mean()) + 1e-300
+        care = min(self.pace / 5, 1)  # In a short cycle, a slip of one frame is a large one.
+        slip = _SLIP * care**2
+        widths = 0.5 * care * (strides + 0.2 * strides.mean()) + 1e-300
         chances = (widths[:, np.newaxis] / (widths[:, np.newaxis] + distances**2)) ** 4
         chances /= chances.sum(axis=1, keepdims=True)
         crossings = sparse.csr_matrix((chances.ravel(), near.ravel(), k * np.arange(n + 1)), (n, n))
         steps = [
             sparse.diags(chance * (ahead >= max(by, 1))[: n - by], by, shape=(n, n))
-            for by, chance in enumerate(_ADVANCES[:n])
+            for by, chance in enumerate((slip, 1 - 2 * slip, slip)[:n])
         ]
         return sparse.csc_matrix(sum(steps) @ crossings)

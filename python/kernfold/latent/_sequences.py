@@ -56,7 +56,8 @@ def starting_path(Y: Array, lengths: Indices, pace: int, q: int, init: Any, seed
     """
     starts = Starts(_states(_filled(Y, lengths, pace, q), lengths, pace), q, seed)
     if not (isinstance(init, str) and init in ("auto", "pca")):
-        return starts(init)[0]
+        # The prior is undefined where latent columns are collinear.
+        return starts(init)[0] + 1e-3 * np.random.default_rng(0).standard_normal((len(Y), q))
     # Weak components stay small, so that the noise in them does not pass for structure.
     sizes = np.pad(starts.pca.std(axis=0), (0, q - starts.pca.shape[1]))
     return starts("pca")[0] * np.maximum(sizes / sizes.max(), 0.01)
@@ -95,7 +96,11 @@ def _filled(Y: Array, lengths: Indices, pace: int, q: int) -> Array:
     Y[seen] = frames = Starts(Y[seen], q, None).filled
     pieces = np.array([run.stop - run.start for f in split(seen, lengths) for run in _runs(f)])
     matcher = Matcher(
-        Starts(_states(frames, pieces, pace), q, None).pca, frames, pieces, np.ones(Y.shape[1])
+        Starts(_states(frames, pieces, pace), q, None).pca,
+        frames,
+        pieces,
+        np.ones(Y.shape[1]),
+        pace,
     )
     for rows in split(Y, lengths):
         if (lost := np.isnan(rows[:, 0])).any():
