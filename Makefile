@@ -4,16 +4,24 @@ CPP := $(shell find cpp bench -name '*.[ch]pp')
 BENCH ?= $(shell grep -l __main__ bench/*.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: build demo test bench bench-kernels lint format wheel clean
+.PHONY: build demo test bench bench-kernels lint format docs pictures stubs wheel check-dist check-oldest clean
 
 build: .venv/built
 
+# Prints a list from pyproject.toml, one requirement a line.
+requirements = $(PYTHON) -c "import tomllib; p = tomllib.load(open('pyproject.toml', 'rb')); \
+  print(*$(1), sep='\n')"
+RUNTIME := p['build-system']['requires'] + p['project']['dependencies']
+
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -c "import tomllib; p = tomllib.load(open('pyproject.toml', 'rb')); \
-	  print(*p['build-system']['requires'], *p['project']['dependencies'], \
-	  *p['dependency-groups']['dev'], sep='\n')" > .venv/requirements.txt
-	$(BIN)/pip install --quiet --no-compile -r .venv/requirements.txt
+	$(call requirements,$(RUNTIME) + p['dependency-groups']['dev']) > .venv/dev.txt
+	$(BIN)/pip install --quiet --no-compile -r .venv/dev.txt
+	touch $@
+
+.venv/%-ready: .venv/ready
+	$(call requirements,p['dependency-groups']['$*']) > .venv/$*.txt
+	$(BIN)/pip install --quiet --no-compile -r .venv/$*.txt
 	touch $@
 
 .venv/built: .venv/ready CMakeLists.txt $(CPP) $(shell find python -type d ! -name __pycache__)
@@ -57,8 +65,33 @@ format: .venv/ready
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-wheel: .venv/ready
-	KERNFOLD_LEVELS=all $(BIN)/pip wheel --no-deps --wheel-dir dist .
+docs: build .venv/docs-ready
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
+
+pictures: build
+	for script in examples/*.py; do $(BIN)/python $$script || exit; done
+	for picture in docs/images/*; do cp build/$$(basename $$picture) $$picture || exit; done
+
+stubs: build .venv/release-ready
+	KERNFOLD_SIMD=baseline $(BIN)/pybind11-stubgen --output-dir build/stubs kernfold._core_baseline
+	sed 's/kernfold._core_baseline.//g' build/stubs/kernfold/_core_baseline.pyi > python/kernfold/_core.pyi
+	$(MAKE) format
+
+wheel: .venv/release-ready
+	rm -rf dist
+	KERNFOLD_LEVELS=all $(BIN)/python -m build --outdir dist
+	$(BIN)/auditwheel repair --wheel-dir dist dist/*.whl
+	rm dist/*-linux_*.whl
+
+check-dist: wheel
+	for what in dist/* git+file://$(CURDIR); do tools/check_install.sh $$what || exit; done
+
+check-oldest: wheel
+	$(PYTHON) -m venv --clear build/oldest
+	$(call requirements,p['project']['dependencies'] + sum(p['project']['optional-dependencies'].values(), [])) \
+	  | sed 's/>=\(.*\)/==\1.*/' > build/oldest.txt
+	build/oldest/bin/pip install --quiet -r build/oldest.txt dist/*.whl pytest hypothesis pandas skada imbalanced-learn
+	build/oldest/bin/pytest tests
 
 clean:
 	rm -rf .venv .venv-peers build dist

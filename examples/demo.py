@@ -6,11 +6,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 from scipy import ndimage
 from sklearn.datasets import load_digits
-from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
 
 import kernfold
+from kernfold import plot
 
 kernfold.show_config()
 X, y = load_digits(return_X_y=True)
@@ -30,16 +30,15 @@ for name, model in {
     print(f"  {name:36}{model.score(X_target, y_target):6.1%}")
 
 print(f"\nDigits whose nearest neighbour in two dimensions is another digit, of {len(X_source)}")
-figure, axes = plt.subplots(1, 2, figsize=(10, 4.8), layout="constrained")
-for ax, model in zip(axes, [PCA(2), kernfold.GPLVM()], strict=True):
-    Z, name = model.fit_transform(X_source), type(model).__name__
+figure, axes = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
+models = {"PCA": kernfold.GPLVM(kernel="linear"), "GPLVM": kernfold.GPLVM()}
+for ax, (name, model) in zip(axes, models.items(), strict=True):
+    Z = model.fit_transform(X_source)
     nearest = NearestNeighbors(n_neighbors=1).fit(Z).kneighbors()[1][:, 0]
     errors = np.sum(y_source[nearest] != y_source)
     print(f"  {name:36}{errors:6}")
-    for digit, marker in enumerate("os^vD<>PX*"):
-        ax.scatter(*Z[y_source == digit].T, s=12, marker=marker, label=digit)
-    ax.set(title=f"{name}: {errors} neighbour errors", xlabel="dimension 1", ylabel="dimension 2")
-figure.legend(*ax.get_legend_handles_labels(), title="digit", loc="outside right")
+    plot.embedding(model, y_source, confidence=name == "GPLVM", ax=ax)
+    ax.set_title(f"{name}: {errors} neighbour errors")
 Path("build").mkdir(exist_ok=True)
 figure.savefig("build/demo.png", dpi=110)
 print("\nSaved build/demo.png")

@@ -5,7 +5,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 
-from kernfold import GPRegressor
+from kernfold import GPRegressor, plot
 from kernfold.gp import generalization_gap
 
 
@@ -21,14 +21,7 @@ gap = generalization_gap(model)
 print(f"error on the training rows {gap.training_error**0.5:.2f} m")
 print(f"expected error on new rows {gap.leave_one_out_error**0.5:.2f} m")
 
-grid = np.linspace(-100, 2300, 400)
-mean, std = model.predict(grid[:, np.newaxis], return_std=True)
 figure, ax = plt.subplots(figsize=(7, 3.8), layout="constrained")
-ax.fill_between(grid, mean - 1.96 * std, mean + 1.96 * std, alpha=0.25, label="95% band")
-ax.plot(grid, mean, label="mean")
-ax.plot(grid, depth(grid), "k:", label="truth")
-ax.plot(X, y, "k.", label="data")
-ax.set(xlabel="distance (m)", ylabel="depth (m)")
-ax.legend(ncols=4)
+plot.regression(model, ax=ax).set(xlabel="distance (m)", ylabel="depth (m)")
 Path("build").mkdir(exist_ok=True)
 figure.savefig("build/regression.png", dpi=110)

@@ -1,5 +1,8 @@
 """Kernel methods that find hidden low-dimensional structure."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from kernfold._native import show_config
 from kernfold.adaptation import (
     AlignmentClassifier,
@@ -10,18 +13,35 @@ from kernfold.adaptation import (
     SampledGeodesicFlow,
 )
 from kernfold.gp import GPRegressor
-from kernfold.latent import GPLVM
+from kernfold.latent import GPDM, GPLVM, BayesianGPLVM, ScaledGPLVM
+
+if TYPE_CHECKING:
+    from kernfold._storage import load, save
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "GPDM",
     "GPLVM",
     "AlignmentClassifier",
+    "BayesianGPLVM",
     "DomainScaler",
     "GFKClassifier",
     "GPRegressor",
     "GeodesicFlowKernel",
     "LandmarkClassifier",
     "SampledGeodesicFlow",
+    "ScaledGPLVM",
+    "load",
+    "save",
     "show_config",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Import what needs matplotlib, pooch or more of scikit-learn only when it is used."""
+    if name in ("load", "save"):
+        return getattr(import_module("kernfold._storage"), name)
+    if name in ("datasets", "motion", "plot"):
+        return import_module(f"kernfold.{name}")
+    raise AttributeError(f"module 'kernfold' has no attribute {name!r}")

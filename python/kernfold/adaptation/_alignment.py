@@ -132,8 +132,10 @@ class AlignmentClassifier(AdaptiveClassifier):
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:
         scores = linear_scores(self._plain_view._apply(rows, names), self._plain_coef)
-        Z = self._view._apply(rows, names).times(self.components_.T)
-        return core.softmax(scores + self._kernel.scores(Z, self._coef))
+        return core.softmax(scores + self._kernel.scores(self._features(rows, names), self._coef))
+
+    def _features(self, rows: Rows, names: Indices) -> Array:
+        return self._view._apply(rows, names).times(self.components_.T)
 
     def _count_anchors(self, domains: Domains) -> int:
         (n, width), n_classes = domains.rows.shape, len(self.classes_)

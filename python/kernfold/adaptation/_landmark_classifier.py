@@ -166,7 +166,10 @@ class LandmarkClassifier(AdaptiveClassifier):
         return np.concatenate(train), rest[spread_rows(Z[rest], _VALIDATION_ROWS)]
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:
-        return self._mixture.predict_proba(self._view._apply(rows, names).times(self._factors))
+        return self._mixture.predict_proba(self._features(rows, names))
+
+    def _features(self, rows: Rows, names: Indices) -> Array:
+        return self._view._apply(rows, names).times(self._factors)
 
 
 def _auxiliary_factors(

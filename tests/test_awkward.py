@@ -1,0 +1,106 @@
+"""Every estimator on awkward data gives finite results, or an error that names the cause."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from sklearn.base import BaseEstimator, is_regressor
+
+import kernfold
+from kernfold.adaptation._domains import DomainAwareEstimator
+from reference.scores import curve
+
+ESTIMATORS = [
+    kind
+    for kind in (getattr(kernfold, name) for name in kernfold.__all__)
+    if isinstance(kind, type) and issubclass(kind, BaseEstimator)
+]
+CALLS = ("transform", "predict", "predict_proba", "impute", "score_samples")
+
+
+def with_entries(where, value):
+    def change(X):
+        X = X.copy()
+        X[where] = value
+        return X
+
+    return change
+
+
+def read_only(X):
+    X = np.repeat(X, 2, axis=1)[:, ::2]
+    X.flags.writeable = False
+    return X
+
+
+# Every estimator must accept these.
+ORDINARY = {
+    "repeated rows": lambda X: np.repeat(X[::2], 2, axis=0)[: len(X)],
+    "a constant column": with_entries(np.s_[:, 0], 0.1),
+    "tiny units": lambda X: X * 1e-12,
+    "huge units": lambda X: X * 1e12,
+    "an offset": lambda X: X + 1e9,
+    "an outlier": with_entries(np.s_[-1, -1], 1e6),
+    "rank one": lambda X: X[:, -1:] * np.arange(1, X.shape[1] + 1),
+    "whole numbers": lambda X: np.round(2 * X).astype(np.int8),
+    "single precision": lambda X: np.asfortranarray(X, np.float32),
+    "read-only and strided": read_only,
+    "nullable": lambda X: pd.DataFrame(X).astype("Float64"),
+}
+# An estimator may refuse these, in words that name them.
+EXTREME = {
+    "one row": (lambda X: X[:1], "sample|row|class"),
+    "two rows": (lambda X: X[[0, -1]], "sample|row|class"),
+    "one column": (lambda X: X[:, :1], "feature|column|n_components"),
+    "all constant": (np.ones_like, "constant|var|same|equal|distinct"),
+    "a missing row": (with_entries(np.s_[3], np.nan), "NaN"),
+    "a missing column": (with_entries(np.s_[:, 1], np.nan), "NaN"),
+    "infinity": (with_entries(np.s_[2, 2], np.inf), "infinity"),
+}
+
+pytestmark = pytest.mark.filterwarnings(
+    "error::RuntimeWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
+)
+
+
+def exercise(kind, change, seed):
+    (rows, t), model = curve(24, seed=seed), kind()
+    X, new = change(rows[np.argsort(t)]), change(curve(24, seed=seed + 1)[0])
+    before, y = np.array(X), np.arange(len(X)) * 2 // len(X)
+    options = {"max_iter": 15, "n_components": 2, "random_state": 0}
+    if isinstance(model, DomainAwareEstimator):
+        options = {"n_components": 1} if kind is kernfold.SampledGeodesicFlow else {}
+    model.set_params(**{k: v for k, v in options.items() if k in model.get_params()})
+
+    if hasattr(model, "fit_resample"):
+        results = [model.fit_resample(X, y * (np.arange(len(y)) % 4 > 0))[0][len(y) :]]
+    else:
+        extra = {"X_target": new} if isinstance(model, DomainAwareEstimator) else {}
+        model.fit(X, y + np.linspace(0, 1, len(y)) if is_regressor(model) else y, **extra)
+        results = [getattr(model, call)(new) for call in CALLS if hasattr(model, call)]
+    if hasattr(model, "sample"):
+        results += [model.sample(3), *model.inverse_transform(model.embedding_, return_std=True)]
+    assert all(np.isfinite(np.asarray(result, dtype=float)).all() for result in results)
+    assert_array_equal(X, before)
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+@pytest.mark.parametrize("name", ORDINARY)
+@settings(max_examples=2)
+@given(seed=st.integers(0, 999))
+def test_ordinary_trouble_gives_finite_results(kind, name, seed):
+    exercise(kind, ORDINARY[name], seed)
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+@pytest.mark.parametrize("name", EXTREME)
+def test_extreme_input_works_or_is_named(kind, name):
+    change, cause = EXTREME[name]
+    try:
+        exercise(kind, change, 0)
+    except ValueError as error:
+        assert re.search(cause, str(error)), error
