@@ -13,7 +13,16 @@ from kernfold.adaptation import (
     SampledGeodesicFlow,
 )
 from kernfold.gp import GPRegressor
-from kernfold.latent import GPDM, GPLVM, BayesianGPLVM, ScaledGPLVM
+from kernfold.latent import (
+    GPDM,
+    GPLVM,
+    BayesianGPLVM,
+    DiscriminativeGPLVM,
+    GPLVMAugmenter,
+    ScaledGPLVM,
+    SupervisedLinearGPLVM,
+    SupervisedLinearGPLVMRegressor,
+)
 
 if TYPE_CHECKING:
     from kernfold._storage import load, save
@@ -25,13 +34,17 @@ __all__ = [
     "GPLVM",
     "AlignmentClassifier",
     "BayesianGPLVM",
+    "DiscriminativeGPLVM",
     "DomainScaler",
     "GFKClassifier",
+    "GPLVMAugmenter",
     "GPRegressor",
     "GeodesicFlowKernel",
     "LandmarkClassifier",
     "SampledGeodesicFlow",
     "ScaledGPLVM",
+    "SupervisedLinearGPLVM",
+    "SupervisedLinearGPLVMRegressor",
     "load",
     "save",
     "show_config",

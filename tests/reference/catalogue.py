@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -46,6 +47,12 @@ FITS = {
     "ScaledGPLVM": lambda: kf.ScaledGPLVM().fit(X),
     "GPDM": lambda: kf.GPDM(2).fit(X, lengths=[20, 16]),
     "GPLVM-inducing": lambda: kf.GPLVM(1, n_inducing=8, random_state=0).fit(X),
+    "DiscriminativeGPLVM": lambda: kf.DiscriminativeGPLVM(random_state=0).fit(X, LABELS),
+    "SupervisedLinearGPLVM": lambda: kf.SupervisedLinearGPLVM(random_state=0).fit(X, LABELS),
+    "SupervisedLinearGPLVMRegressor": lambda: kf.SupervisedLinearGPLVMRegressor(random_state=0).fit(
+        X, NUMBERS
+    ),
+    "GPLVMAugmenter": lambda: kf.GPLVMAugmenter(random_state=0).fit(X[5:], LABELS[5:]),
     "GPLVM-gaps": lambda: kf.GPLVM(1).fit(GAPPED),
     "GPLVM-linear": lambda: kf.GPLVM(kernel="linear").fit(X),
     "GPLVM-kernel": lambda: kf.GPLVM(1, back_constraint="kernel").fit(X),
@@ -66,4 +73,6 @@ def results(model):
         found["decoded"] = np.array(
             model.inverse_transform(model.embedding_ + 0.1, return_std=True)
         )
+    if hasattr(model, "fit_resample"):
+        found["resampled"] = clone(model).fit_resample(X[5:], LABELS[5:])[1]
     return {name: a.astype(str) if a.dtype == object else a for name, a in found.items()}

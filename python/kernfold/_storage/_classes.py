@@ -21,13 +21,15 @@ from sklearn.svm import LinearSVC
 
 from kernfold import adaptation, gp, latent, motion
 from kernfold.adaptation import _mixture, _ridge, _views
-from kernfold.gp import _inducing, _posterior
+from kernfold.gp import _inducing, _laplace, _posterior
 from kernfold.latent import (
     _back_constraints,
+    _class_encoder,
     _closed_form,
     _decoder,
     _departure,
     _dynamics,
+    _linear_classifier,
     _matching,
     _posing,
     _sparse_decoder,
@@ -57,6 +59,11 @@ _PARTS = [
     _decoder.Decoder,
     _decoder.GappedDecoder,
     _units.Units,
+    _laplace.LaplacePosterior,
+    _class_encoder.RowRegression,
+    _class_encoder.ClassDensity,
+    _class_encoder.ClassEncoder,
+    _linear_classifier.ClassShapes,
     _inducing.InducingPosterior,
     _sparse_decoder.SparseDecoder,
     _departure.Departure,
