@@ -15,7 +15,8 @@ X_more, _ = GPLVMAugmenter(dict.fromkeys(digits, 20), random_state=0).fit_resamp
 
 figure, axes = plt.subplots(1, 2, figsize=(10, 2.4), layout="constrained")
 for ax, images, title in zip(axes, np.split(X_more, 2), ["real", "generated"], strict=True):
-    ax.imshow(images.reshape(4, 10, 8, 8).swapaxes(1, 2).reshape(32, 80), cmap="Greys")
+    framed = np.pad(images.reshape(4, 10, 8, 8), [(0, 0), (0, 0), (1, 1), (1, 1)])
+    ax.imshow(framed.swapaxes(1, 2).reshape(40, 100), cmap="Greys")
     ax.set(title=title, xticks=[], yticks=[])
 Path("build").mkdir(exist_ok=True)
 figure.savefig("build/augmentation.png", dpi=90)

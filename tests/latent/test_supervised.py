@@ -18,7 +18,7 @@ from sklearn.metrics import log_loss
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kernfold import GPLVM
+from kernfold import GPLVM, load, save
 from kernfold.latent import _discriminative
 from kernfold.latent._discriminative import DiscriminativeGPLVM
 from kernfold.latent._linear_classifier import SupervisedLinearGPLVM
@@ -95,6 +95,22 @@ def test_repeats_with_other_labels_and_a_class_of_one_row(kind):
     model = kind().fit(np.r_[X, X[:3], [[9, 9, 9, 9]]], np.r_[y, 1, 1, 2, 3])
     assert model.score(X, y) > 0.93
     assert_array_equal(model.embedding_[:3], model.embedding_[150:153])
+
+
+@pytest.mark.parametrize("per_class, least", [(1, 0.55), (2, 0.65)])
+def test_one_or_two_rows_a_class_are_enough_to_learn_from(per_class, least):
+    X, y = load_digits(return_X_y=True)
+    rows = draw(y, per_class, 0)
+    assert DiscriminativeGPLVM().fit(X[rows], y[rows]).score(X[~rows], y[~rows]) > least
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_saved_model_gives_the_same_results(kind, tmp_path):
+    model = kind().fit(WINE[FEW], WINE_LABELS[FEW])
+    save(model, tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    assert_array_equal(loaded.transform(WINE), model.transform(WINE))
+    assert_array_equal(loaded.predict(WINE), model.predict(WINE))
 
 
 @pytest.mark.parametrize("kind", MODELS)

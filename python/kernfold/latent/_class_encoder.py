@@ -132,7 +132,13 @@ def _stack(*witnesses: Array) -> Array:
 
 
 def _weigh(evidence: Array, shares: Array) -> Array:
-    """The likeliest weights of `evidence` (n, c, 3), under a loose prior around the usual ones."""
+    """The likeliest weights of `evidence` (n, c, 3), under a loose prior around the usual ones.
+
+    Holding a row out weakens its own class, and removes a class of one row. So such rows have no
+    say, and the regression always keeps some weight.
+    """
+    accompanied = (np.count_nonzero(shares, axis=0) > 1)[shares.argmax(axis=1)]
+    evidence, shares = evidence[accompanied], shares[accompanied]
     scaled = (evidence - evidence.max(axis=1, keepdims=True)) * _USUAL_WEIGHTS
 
     def loss(factors: Array) -> tuple[float, Any]:
@@ -140,5 +146,6 @@ def _weigh(evidence: Array, shares: Array) -> Array:
         slope = np.einsum("ij,ijk->k", np.exp(log_p) - shares, scaled)
         return np.square(factors - 1).sum() / 2 - (shares * log_p).sum(), slope + factors - 1
 
+    bounds = [(0.25, None), (0, None), (0, None)]
     with serial_blas():
-        return _USUAL_WEIGHTS * minimize(loss, np.ones(3), jac=True, bounds=[(0, None)] * 3).x
+        return _USUAL_WEIGHTS * minimize(loss, np.ones(3), jac=True, bounds=bounds).x
