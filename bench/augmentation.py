@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from supervised import draw, oil_flow
 
-from kernfold.latent._augmenter import GPLVMAugmenter
+from kernfold import GPLVMAugmenter
 
 CLASSIFIERS = {
     "SVM": SVC(),

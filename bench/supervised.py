@@ -15,11 +15,13 @@ from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 from sklearn.preprocessing import StandardScaler
 
-from kernfold import GPLVM
+from kernfold import (
+    GPLVM,
+    DiscriminativeGPLVM,
+    SupervisedLinearGPLVM,
+    SupervisedLinearGPLVMRegressor,
+)
 from kernfold.datasets import fetch_oil_flow
-from kernfold.latent._discriminative import DiscriminativeGPLVM
-from kernfold.latent._linear_classifier import SupervisedLinearGPLVM
-from kernfold.latent._linear_regressor import SupervisedLinearGPLVMRegressor
 
 OURS = [DiscriminativeGPLVM(), SupervisedLinearGPLVM()]
 PEERS = [LinearDiscriminantAnalysis(n_components=2), NeighborhoodComponentsAnalysis(2), GPLVM()]

@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.datasets import load_digits
 
-from kernfold.latent._augmenter import GPLVMAugmenter
+from kernfold import GPLVMAugmenter
 
 X, y = load_digits(return_X_y=True)
 digits = [2, 4, 7, 8]

@@ -8,8 +8,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 
-from kernfold.latent._discriminative import DiscriminativeGPLVM
-from kernfold.latent._linear_classifier import SupervisedLinearGPLVM
+from kernfold import DiscriminativeGPLVM, SupervisedLinearGPLVM
 
 X, y = load_digits(n_class=6, return_X_y=True)
 X, X_new, y, y_new = train_test_split(X, y, train_size=120, stratify=y, random_state=0)

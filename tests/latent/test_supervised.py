@@ -18,11 +18,15 @@ from sklearn.metrics import log_loss
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kernfold import GPLVM, load, save
+from kernfold import (
+    GPLVM,
+    DiscriminativeGPLVM,
+    SupervisedLinearGPLVM,
+    SupervisedLinearGPLVMRegressor,
+    load,
+    save,
+)
 from kernfold.latent import _discriminative
-from kernfold.latent._discriminative import DiscriminativeGPLVM
-from kernfold.latent._linear_classifier import SupervisedLinearGPLVM
-from kernfold.latent._linear_regressor import SupervisedLinearGPLVMRegressor
 from reference.scores import hide, neighbour_errors
 from reference.supervised import draw
 
