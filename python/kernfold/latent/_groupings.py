@@ -1,0 +1,150 @@
+"""Rough groupings of the rows, from which the chains of a warped mixture begin.
+
+No one method suits curves, touching arms and blobs alike, so several each offer every number of
+groups.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.linalg import eigh
+
+from kernfold._validation import Array
+from kernfold.latent._rows import Indices
+from kernfold.latent._starts import squared_distances
+
+_LINKS, _REACH = 10, 7  # A row's neighbours in the graph, and the one that sets its scale.
+
+
+def renumber(labels: Indices) -> Indices:
+    """The same grouping, numbered from 0 in order of first appearance."""
+    _, first, which = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[which]
+
+
+def k_means(points: Array, k: int) -> Indices:
+    """Exactly k groups, by Lloyd's iterations from Ward's tree, which needs no random start."""
+    return _cut(linkage(points, "ward"), points, k)
+
+
+class Graph:
+    """The neighbour graph of the rows of Y."""
+
+    def __init__(self, Y: Array) -> None:
+        self._Y, self._distances = Y, squared_distances(Y)
+        np.fill_diagonal(self._distances, 0)
+        self._nearest = np.argsort(self._distances, axis=1, kind="stable")[:, : _LINKS + 1]
+        links = np.zeros(self._distances.shape)
+        np.put_along_axis(links, self._nearest[:, 1:], 0.5, axis=1)
+        links = links + links.T
+        self._mutual = links == 1
+        # Long links count for less, or the graph could not tell a sparse neck from a dense one.
+        squares = self._distances + 1e-18
+        links *= np.minimum(1, np.median(squares[links > 0]) / squares)
+        self._links = links * (_LINKS * len(Y) / links.sum())
+        self._widths: dict[bytes, float] = {}
+
+    def groupings(self, picture: Array, counts: Sequence[int]) -> Iterator[Indices]:
+        """Three spectral clusterings (Ng et al. 2002) into each of `counts` groups.
+
+        `picture` is a neighbour embedding of the rows, which widens the gaps between groups.
+        """
+        for affinities in (
+            _affinities(self._local_distances()),
+            self._mutual + 1e-3 * np.sqrt(_affinities(self._distances)),
+            _affinities(squared_distances(picture)),
+        ):
+            np.fill_diagonal(affinities, 0)
+            vectors = _slowest_modes(affinities + 1e-9, max(counts))
+            for k in counts:
+                points = vectors[:, :k]
+                yield k_means(points / np.linalg.norm(points, axis=1, keepdims=True), k)
+
+    def separation(self, labels: Indices) -> float:
+        """How much better the groups hold together than they hold to each other.
+
+        A group scores the root of the number of links across its middle, less the root of the
+        number that leave it. Roots give counts about equal variances. Cutting a uniform curve or a
+        blob lowers the sum, and cutting at a gap or a neck raises it.
+        """
+        members = np.eye(labels.max() + 1)[labels]
+        within = ((self._links @ members) * members).sum(axis=0)
+        across = np.array([self._width(np.flatnonzero(column)) for column in members.T])
+        leaving = self._links.sum(axis=1) @ members - within - self._allowance * across
+        return float(np.sum(np.sqrt(across) - np.sqrt(np.maximum(leaving, 0))))
+
+    def mergers(self, labels: Indices) -> Iterator[Indices]:
+        """The groupings in which one group joins the one that it has most links to."""
+        members = np.eye(labels.max() + 1)[labels]
+        between = members.T @ self._links @ members
+        np.fill_diagonal(between, 0)
+        for group in np.flatnonzero(between.any(axis=1)):
+            yield renumber(np.where(labels == group, between[group].argmax(), labels))
+
+    def on_borders(self, labels: Indices) -> Indices:
+        """The rows that have another group among their five nearest."""
+        return np.flatnonzero((labels[self._nearest[:, :6]] != labels[:, np.newaxis]).any(axis=1))
+
+    @cached_property
+    def _allowance(self) -> float:
+        """The share of a group's width that may leave it for free.
+
+        Beyond two dimensions a row's neighbours lie so far off that links cross even a real gap.
+        The rows' local dimension is estimated as by Levina and Bickel (2005).
+        """
+        squares = np.take_along_axis(self._distances, self._nearest[:, 1:], axis=1) + 1e-18
+        growth = np.log(squares[:, -1:] / squares).sum() / max(1, squares[:, 1:].size) / 2
+        return float(np.clip(1 / (growth + 1e-9) - 2, 0, 1)) / 2
+
+    def _width(self, rows: Indices) -> float:
+        """The mean number of links that cuts near the middle of the group's long axis sever."""
+        if len(rows) < 4:
+            return 0.0
+        if (key := rows.tobytes()) not in self._widths:
+            links = self._links[np.ix_(rows, rows)]
+            order = np.argsort(_slowest_modes(links + 1e-4, 2)[:, 1])
+            links = links[np.ix_(order, order)]
+            severed = np.cumsum(np.triu(links).sum(axis=1) - np.tril(links).sum(axis=1))
+            self._widths[key] = severed[3 * len(rows) // 10 : 7 * len(rows) // 10].mean()
+        return self._widths[key]
+
+    def _local_distances(self) -> Array:
+        """Squared distances in the metric of each row's neighbourhood: short along a curve."""
+        Y, d = self._Y, self._Y.shape[1]
+        if d > 3:  # A few neighbours then say too little about the shape.
+            return self._distances
+        near = Y[self._nearest[:, : _REACH + 2]]
+        near -= near.mean(axis=1, keepdims=True)
+        shapes = near.mT @ near / near.shape[1]
+        shapes += (0.1 * np.einsum("nii->n", shapes) / d + 1e-12).reshape(-1, 1, 1) * np.eye(d)
+        steps = Y - Y[:, np.newaxis]
+        lengths = np.einsum("nki,nki->nk", steps @ np.linalg.inv(shapes), steps)
+        return (lengths + lengths.T) / 2
+
+
+def _slowest_modes(affinities: Array, count: int) -> Array:
+    """The leading eigenvectors of the random walk on a connected graph, the constant one first."""
+    n, scales = len(affinities), affinities.sum(axis=1) ** -0.5
+    vectors = eigh(affinities * np.outer(scales, scales), subset_by_index=[n - count, n - 1])[1]
+    return vectors[:, ::-1] * scales[:, np.newaxis]
+
+
+def _cut(tree: Array, points: Array, k: int) -> Indices:
+    tree[:, 2] = np.arange(len(tree))  # Tied heights would leave fewer than k groups.
+    labels = fcluster(tree, k, "maxclust") - 1
+    for _ in range(10):
+        members = np.eye(k)[labels]
+        centres = members.T @ points / members.sum(axis=0)[:, np.newaxis]
+        nearest = (points @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
+        if np.array_equal(nearest, labels) or len(np.unique(nearest)) < k:
+            break
+        labels = nearest
+    return renumber(labels)
+
+
+def _affinities(distances: Array) -> Array:
+    """From squared distances, each row with a scale of its own (Zelnik-Manor and Perona 2004)."""
+    reach = np.sqrt(np.sort(distances, axis=1)[:, min(_REACH, len(distances) - 1)]) + 1e-6
+    return np.exp(-np.minimum(2 * distances / np.outer(reach, reach), 100))

@@ -1,0 +1,160 @@
+"""The density of a warped mixture: its latent Gaussians, carried through the warp in small patches.
+
+Averaging N(m(x), c(x)) over draws of x needs a vast number of draws when the noise is small. So
+each draw stands for a small Gaussian around it, over which the warp is taken to be linear.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import logsumexp
+
+from kernfold._native import core
+from kernfold._validation import Array, Cached
+from kernfold.gp._posterior import Posterior
+from kernfold.latent._clusters import ClusterPrior
+from kernfold.latent._decoder import Decoder
+from kernfold.latent._rows import Indices
+
+UNSEEN = -1  # The label of patches from a cluster that has no training row.
+
+
+def slopes(posterior: Posterior, X: Array) -> Array:
+    """The derivatives (n, q, d) of the predicted mean, by differences."""
+    step, mean = 1e-5, posterior.predict(X)[0]
+    moved = [posterior.predict(X + step * unit)[0] for unit in np.eye(X.shape[1])]
+    return np.stack([(other - mean) / step for other in moved], axis=1)
+
+
+@dataclass(eq=False)
+class Patches(Cached):
+    """Patch i maps latents[i] + e frames[i] to means[i] + e spans[i], for a standard normal e,
+    and adds noise of variances[i].
+    """
+
+    latents: Array
+    frames: Array
+    labels: Indices
+    weights: Array
+    means: Array
+    spans: Array
+    variances: Array
+
+    @classmethod
+    def draw(
+        cls,
+        posterior: Posterior,
+        prior: ClusterPrior,
+        X: Array,
+        labels: Indices,
+        count: int,
+        rng: np.random.Generator,
+        repeats: int = 1,
+    ) -> Self:
+        """About `count` patches. They are smaller if `repeats` sets are pooled."""
+        latents, frames, owners, weights = [], [], [], []
+        for label, share in prior.shares(labels).items():
+            size = int(np.ceil(share * count))
+            width = min(0.6, 1.5 * (size * repeats) ** (-1 / max(X.shape[1], 2)))
+            centre, root, degrees = prior.predictive(X[labels == label])
+            tails = np.sqrt(degrees / rng.chisquare(degrees, (size, 1)))
+            normal = np.sqrt(1 - width**2) * rng.standard_normal((size, X.shape[1]))
+            latents.append(centre + tails * normal @ root)
+            frames.append(width * tails[:, :, np.newaxis] * root * (label != UNSEEN))
+            owners.append(np.full(size, label))
+            weights.append(np.full(size, share / size))
+        at, frame = np.concatenate(latents), np.concatenate(frames)
+        means, variances = posterior.predict(at, True)
+        return cls(
+            at,
+            frame,
+            np.concatenate(owners),
+            np.concatenate(weights),
+            means,
+            frame @ slopes(posterior, at),
+            np.maximum(variances, 1e-12),
+        )
+
+    @classmethod
+    def pool(cls, sets: Sequence[Self]) -> Self:
+        pooled = cls(*(np.concatenate([getattr(s, f.name) for s in sets]) for f in fields(cls)))
+        pooled.weights /= len(sets)
+        return pooled
+
+    def seen(self) -> Self:
+        """Without the patches of a new cluster."""
+        return type(self)(*(getattr(self, f.name)[self.labels != UNSEEN] for f in fields(self)))
+
+    def log_density(self, Y: Array) -> Array:
+        """Over the entries that are not NaN."""
+        return logsumexp(self._native.log_densities(Y), axis=1)
+
+    def log_joint(self, Y: Array, n_labels: int) -> Array:
+        """log p(row, label), with a column for each label."""
+        present = np.unique(self.labels)
+        joint = np.full((len(Y), n_labels + 1), -np.inf)
+        joint[:, present] = self._native.log_densities(Y)
+        return joint[:, :UNSEEN]
+
+    def place(self, Y: Array) -> tuple[Array, Indices]:
+        """Each row's expected latent within its likeliest patch, and that patch's label."""
+        chosen = self._order[self._native.likeliest(Y)]
+        spans = self.spans[chosen] * ~np.isnan(Y)[:, np.newaxis]
+        noise = self.variances[chosen, np.newaxis, np.newaxis] * np.eye(spans.shape[1])
+        pull = spans @ np.nan_to_num(Y - self.means[chosen])[:, :, np.newaxis]
+        moves = np.linalg.solve(spans @ spans.mT + noise, pull).mT @ self.frames[chosen]
+        return self.latents[chosen] + moves[:, 0], self.labels[chosen]
+
+    def sample(self, n_samples: int, rng: np.random.RandomState) -> Array:
+        chosen = rng.choice(len(self.weights), n_samples, p=self.weights / self.weights.sum())
+        rows = rng.standard_normal((n_samples, self.means.shape[1]))
+        rows *= np.sqrt(self.variances[chosen, np.newaxis])
+        for span in self.spans.transpose(1, 0, 2):
+            rows += rng.standard_normal((n_samples, 1)) * span[chosen]
+        return rows + self.means[chosen]
+
+    @cached_property
+    def _order(self) -> Indices:
+        return np.argsort(self.labels, kind="stable")
+
+    @cached_property
+    def _native(self) -> Any:
+        order = self._order
+        return core.PatchMixture(
+            self.means[order],
+            self.spans[order].reshape(len(order), -1),
+            self.variances[order],
+            np.log(self.weights[order]),
+            np.cumsum(np.unique(self.labels, return_counts=True)[1]),
+        )
+
+
+@dataclass(eq=False)
+class PatchDecoder:
+    """Stands in for the `Decoder` of one draw, which would take its latents to be standard normal.
+
+    `own` are that draw's patches, and `density` those of all the draws.
+    """
+
+    base: Decoder
+    own: Patches
+    density: Patches
+
+    def decode(self, Z: Array, with_std: bool) -> tuple[Array, Array]:
+        return self.base.decode(Z, with_std)
+
+    def fill(self, Y: Array) -> tuple[Array, Array]:
+        return self.base.fill(Y)
+
+    def recognise(self, Y: Array) -> Indices:
+        """Which distinct training row each row is, or -1."""
+        return self.base._recognise(Y)
+
+    def place(self, Y: Array) -> Array:
+        known = self.recognise(Y)
+        Z = self.base.latents[known]
+        Z[known < 0] = self.own.place(Y[known < 0])[0]
+        return Z

@@ -1,0 +1,194 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KernelDensity
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from kernfold.datasets import fetch_warped_mixture
+from kernfold.latent._warped import WarpedMixture
+
+SHORT = "ignore::sklearn.exceptions.ConvergenceWarning"
+MOONS, SIDES = make_moons(120, noise=0.05, random_state=0)
+NEW, NEW_SIDES = make_moons(300, noise=0.05, random_state=1)
+BLOBS, CENTRES = make_blobs(45, 4, centers=3, random_state=1)
+
+
+def quick(*args, **parameters):
+    return WarpedMixture(*args, **{"max_iter": 40, "n_chains": 2, "random_state": 0} | parameters)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return WarpedMixture(random_state=0).fit(MOONS)
+
+
+@pytest.mark.filterwarnings(SHORT)
+@parametrize_with_checks([WarpedMixture(max_iter=4, n_chains=1)])
+def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    "name, least", [("two_curve", 0.9), ("two_circle", 0.9), ("pinwheel", 0.9), ("wine", 0.7)]
+)
+def test_defaults_find_the_papers_clusters(name, least, data_file):
+    home = data_file(f"warped_mixtures/{name}.csv").parents[1]
+    X, labels = fetch_warped_mixture(name, data_home=home, return_X_y=True)
+    assert adjusted_rand_score(labels, WarpedMixture(random_state=0).fit_predict(X)) >= least
+
+
+def test_one_blob_is_one_cluster():
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    assert WarpedMixture(random_state=0).fit(X).n_clusters_ == 1
+
+
+def test_labels_agree_with_the_coassignment_matrix(model):
+    P, same = model.coassignment_, model.labels_[:, np.newaxis] == model.labels_
+    assert adjusted_rand_score(SIDES, model.labels_) == 1
+    assert_array_equal(P, P.T)
+    assert_array_equal(P.diagonal(), 1)
+    assert P[same].mean() > 0.8 and P[~same].mean() < 0.05
+
+
+def test_burn_in_tunes_the_acceptance_and_the_chains_agree(model):
+    assert model.acceptance_rate_.shape == (4,)
+    assert_allclose(model.acceptance_rate_, 0.8, atol=0.18)
+    assert model.chain_agreement_ > 0.7
+
+
+def test_new_rows_are_assigned_placed_and_decoded(model):
+    assert_array_equal(model.predict(MOONS), model.labels_)
+    assert_array_equal(model.transform(MOONS), model.embedding_)
+    assert adjusted_rand_score(NEW_SIDES, model.predict(NEW)) > 0.98
+    assert_allclose(model.predict_proba(NEW).sum(axis=1), 1)
+    assert np.abs(model.inverse_transform(model.transform(NEW)) - NEW).mean() < 0.05
+
+
+def test_the_density_integrates_to_one_and_samples_follow_it(model):
+    grid = np.mgrid[-4:5:0.04, -4:4:0.04].reshape(2, -1).T
+    mass = np.exp(model.score_samples(grid)) * 0.04**2
+    assert_allclose(mass.sum(), 1, atol=0.01)
+    samples = model.sample(20_000)
+    assert_allclose(samples.mean(axis=0), mass @ grid, atol=0.03)
+    assert_allclose(model.score(samples), mass @ np.log(mass / 0.04**2), atol=0.05)
+    line = np.c_[np.full(200, 0.5), np.arange(-4, 4, 0.04)]
+    marginal = np.exp(model.score_samples([[0.5, np.nan]]))
+    assert_allclose(marginal, np.exp(model.score_samples(line)).sum() * 0.04, rtol=0.01)
+
+
+def test_held_out_density_beats_a_tuned_kernel_estimate(model):
+    search = GridSearchCV(KernelDensity(), {"bandwidth": np.geomspace(0.03, 0.3, 12)}).fit(MOONS)
+    assert model.score(NEW) > search.score(NEW) / len(NEW)
+
+
+def test_a_pickled_model_serves_several_threads(model):
+    copy = pickle.loads(pickle.dumps(model))
+    with ThreadPoolExecutor(3) as pool:
+        for scores in pool.map(copy.score_samples, [NEW] * 3):
+            assert_array_equal(scores, model.score_samples(NEW))
+
+
+@settings(max_examples=4)
+@given(st.integers(-12, 12), st.floats(-100, 100))
+def test_units_change_nothing(power, offset):
+    factor = 10.0**power
+    plain, scaled = quick().fit(BLOBS), quick().fit((BLOBS + offset) * factor)
+    assert_array_equal(scaled.coassignment_, plain.coassignment_)
+    expected = plain.score_samples(BLOBS + 0.1) - 4 * np.log(factor)
+    assert_allclose(scaled.score_samples((BLOBS + 0.1 + offset) * factor), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("k", [1, 2, 3, 7])
+def test_the_finite_model_has_exactly_the_clusters_asked_for(k):
+    labels = quick(k).fit_predict(BLOBS)
+    assert_array_equal(np.unique(labels), np.arange(k))
+    assert k != 3 or adjusted_rand_score(CENTRES, labels) == 1
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"init": "pca"},
+        {"init": BLOBS[:, :2]},
+        {"n_components": 1},
+        {"n_components": 5},
+        {"n_inducing": 20},
+        {"kernel": 1.0 * Matern([1.0, 1.0], nu=2.5)},
+        {"kernel": RBF(1.5, "fixed") + WhiteKernel(0.03, "fixed")},
+    ],
+)
+def test_other_settings_find_plain_clusters(parameters):
+    assert adjusted_rand_score(CENTRES, quick(**parameters).fit_predict(BLOBS)) > 0.9
+
+
+def test_inducing_points_take_over_for_many_rows():
+    X, rings = make_circles(900, noise=0.04, factor=0.4, random_state=0)
+    model = quick(max_iter=24).fit(X[:700])
+    assert len(model._decoder.base.posterior.inputs) <= 200
+    assert adjusted_rand_score(rings, model.predict(X)) > 0.95
+
+
+@pytest.mark.parametrize("n_inducing", [None, 20])
+def test_gaps_repeats_and_constant_columns(n_inducing):
+    X = np.c_[np.r_[BLOBS, BLOBS[20:25]], np.full(50, 7.0)]
+    X[np.arange(12), np.arange(12) % 4] = np.nan
+    model = quick(n_inducing=n_inducing).fit(X)
+    assert adjusted_rand_score(CENTRES, model.labels_[:45]) > 0.9
+    assert_array_equal(model.coassignment_[45:], model.coassignment_[20:25])
+    assert np.abs(model.impute(X)[:45, :4] - BLOBS)[np.isnan(X[:45, :4])].mean() < 1.5
+    assert_array_equal(model.sample(3)[:, 4], 7)
+
+
+@pytest.mark.filterwarnings(SHORT)
+@pytest.mark.parametrize(
+    "X",
+    [
+        [[0.0], [1.0]],
+        np.eye(3),
+        np.outer(np.arange(30.0), [1, 2, 3]),
+        np.indices((6, 6)).reshape(2, -1).T,
+        np.random.default_rng(0).normal(size=(20, 300)),
+        np.r_[BLOBS, [[1e9, 0, 0, 0]]],
+    ],
+)
+def test_awkward_data_give_finite_results(X):
+    model = quick(max_iter=12).fit(X)
+    new = np.array(X) + 0.01
+    for result in model.score_samples(new), model.transform(new), model.predict_proba(new):
+        assert np.isfinite(result).all()
+
+
+@pytest.mark.parametrize(
+    "parameters, X, message",
+    [
+        ({"n_clusters": 3}, [[0, 0], [1, 1], [1, 1]], "2 distinct rows"),
+        ({"n_clusters": 0}, BLOBS, "n_clusters"),
+        ({"n_chains": 0}, BLOBS, "n_chains"),
+        ({"max_iter": 0}, BLOBS, "max_iter"),
+        ({"concentration": np.nan}, BLOBS, "concentration"),
+        ({"n_inducing": "many"}, BLOBS, "n_inducing"),
+        ({}, np.r_[BLOBS, np.full((1, 4), np.nan)], "Row 45"),
+        ({"n_inducing": None}, np.arange(200_000.0)[:, np.newaxis], 'n_inducing="auto"'),
+    ],
+)
+def test_a_refused_fit_names_the_cause_and_keeps_the_earlier_one(model, parameters, X, message):
+    copy = pickle.loads(pickle.dumps(model)).set_params(**parameters)
+    with pytest.raises(ValueError, match=message):
+        copy.fit(X)
+    assert_array_equal(copy.predict(NEW), model.predict(NEW))
+
+
+def test_only_verbose_prints(capsys):
+    silent = quick().fit(BLOBS)
+    assert capsys.readouterr() == ("", "")
+    assert_array_equal(quick(verbose=True).fit(BLOBS).embedding_, silent.embedding_)
+    assert "WarpedMixture" in capsys.readouterr().err
