@@ -36,8 +36,10 @@ class Unroller:
             if (key := rows.tobytes()) not in self._known:
                 self._known[key] = self._lay_out(rows)
             X[rows] = self._known[key]
-            X[rows, 0] += end - X[rows, 0].min()
-            end = X[rows, 0].max() + _GAP
+            # Within reach of a long group's tails, the next one's end would be given to it.
+            margin = max(_GAP / 2, 1.3 * X[rows, 0].std())
+            X[rows, 0] += end + margin - X[rows, 0].min()
+            end = X[rows, 0].max() + margin
         return X - X.mean(axis=0)
 
     def _lay_out(self, rows: Indices) -> Array:
