@@ -93,8 +93,8 @@ class Ascent:
             scaling = core.SparseScaling(
                 len(box.start), 1, False, len(shared.start), form.preconditioner()
             )
-        bound = InducingKernel(start.kernel).bound(Y, start.inducing.shape)
-        self._objective = core.LatentObjective(bound, prior, latent_map)
+        self._bound = InducingKernel(start.kernel).bound(Y, start.inducing.shape)  # It holds Y.
+        self._objective = core.LatentObjective(self._bound, prior, latent_map)
         self._start, self._size, self._form = start, len(box.start), form
         self.fit = core.LatentFit(
             self._objective, *box.then(shared), _WINDOW, tol * entries, scaling

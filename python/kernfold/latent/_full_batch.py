@@ -61,10 +61,15 @@ class FullBatch:
         self._pooled, self._tol = priors.pooled(), settings.tol
         self._Y, self._priors = Y[first], priors.rows(first)
         ahead, *behind = self._race(None if layout is None else layout[first])
+        raced = self.n_iter
         best = self._prune(self._finish(ahead))
-        if behind and self._in_doubt(best.state()) and self.finished:
+        if behind and self._in_doubt(best.state()):
             # The spare dimension may be there to undo a fold that another start does not have.
-            best = min(best, self._finish(behind[0]), key=lambda ascent: ascent.fit.loss)
+            outcome, self.n_iter = (self.n_iter, self.finished), raced
+            if (rival := self._finish(behind[0])).fit.loss < best.fit.loss:
+                best = rival
+            else:
+                self.n_iter, self.finished = outcome
         self._tol *= looseness
         state = best.state()
         if stale := len(first) < len(Y):
