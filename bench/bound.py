@@ -93,8 +93,11 @@ def gpy_call(Y, mean, variance, Z):
     )
     model.likelihood.variance = NOISE
 
+    point = model.optimizer_array.copy()
+
     def call():
-        model.parameters_changed()
+        point[:] += 1e-12  # GPy caches its statistics while the parameters stay the same.
+        model.optimizer_array = point.copy()
         return model.log_likelihood(), model.X.mean.gradient
 
     return call

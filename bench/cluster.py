@@ -9,7 +9,7 @@ from time import perf_counter
 import dask.array as da
 import numpy as np
 import psutil
-from dask import delayed
+from dask import config, delayed
 from distributed import Client, LocalCluster, wait
 from harness import show
 from manifolds import held_out_error, manifold
@@ -53,6 +53,7 @@ def measure(n_chunks):
 
 
 if __name__ == "__main__":
+    config.set({"distributed.scheduler.work-stealing": False})  # It moves chunks to idle workers.
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster):
         for n_chunks in (8, 32):

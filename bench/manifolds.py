@@ -11,7 +11,7 @@ def manifold(n, q=3, d=50, seed=0):
     waves, phases = shape.normal(size=(q, d)) / np.sqrt(q), shape.uniform(0, 2 * np.pi, d)
     X = np.empty((n, d))
     for block in np.array_split(X, 1 + n // 10_000):
-        block[:] = np.sin(np.einsum("nq,qd", rng.normal(size=(len(block), q)), waves) + phases)
+        block[:] = np.sin(np.einsum("nq,qd->nd", rng.normal(size=(len(block), q)), waves) + phases)
         block += NOISE * rng.normal(size=block.shape)
     return X
 

@@ -68,7 +68,13 @@ def send_once(value: Any) -> Any:
     """An argument for many tasks, which the graph holds only once."""
     from dask import delayed
 
-    return delayed(value, traverse=False)
+    return delayed(_same)(
+        delayed(value, traverse=False)
+    )  # Dask would copy a mere value into tasks.
+
+
+def _same(value: Any) -> Any:
+    return value
 
 
 def pool_moments(counts: Array, means: Array, deviations: Array) -> tuple[Array, Array]:

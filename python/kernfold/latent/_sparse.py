@@ -145,7 +145,8 @@ class InducingModel(LatentModel):
                 fit = self._fit_batches(fit, table, counts, size, rows, rng, report)
         if not fit.finished and self.max_iter > 0:
             warn_unfinished(type(self).__name__, self.max_iter)
-        self._decoder = _with_stand_ins(fit.decoder, rng) if table.remote else fit.decoder
+        decoder = replace(fit.decoder, partial=table.remote or n > 2 * SAMPLE_ROWS)
+        self._decoder = _with_stand_ins(decoder, rng) if table.remote else decoder
         self.n_iter_, self.n_steps_ = fit.n_iter, fit.n_steps
         return fit, fit.bound - counts.sum() * np.log(self.scale_)
 

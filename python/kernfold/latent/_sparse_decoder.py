@@ -25,12 +25,14 @@ def anchors_of(latents: Array) -> Array:
 class SparseDecoder(Decoder):
     """`variances` are those of the `latents`, with no columns if those are points. A new row's
     latent has the prior N(`prior_mean`, `prior_variance`), each (1, q), unless it brings its own.
+    `rows` are `partial` if the posterior was learned from thousands of others, or not from them.
     """
 
     posterior: InducingPosterior
     variances: Array
     prior_mean: Array
     prior_variance: Array
+    partial: bool = False
 
     def locate(self, Y: Array, priors: Priors | None = None) -> tuple[Array, Array]:
         """Each row's latent mean and variance. With no priors, a training row gets its own."""
@@ -55,7 +57,7 @@ class SparseDecoder(Decoder):
         state = State(self.posterior.kernel, self.posterior.inputs, latents, variances, dimensions)
         return replace(
             self,
-            posterior=condition(Y, state)[0],
+            posterior=self.posterior if self.partial else condition(Y, state)[0],
             latents=latents,
             rows=Y,
             counts=self.counts[kept],
