@@ -8,7 +8,7 @@ from gplvm import errors, oil_flow
 from harness import compare, seconds, show
 from manifolds import hide, manifold
 
-from kernfold.latent._bayesian import BayesianGPLVM
+from kernfold import BayesianGPLVM
 
 
 def on_oil_flow(X, labels):

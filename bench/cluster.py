@@ -14,8 +14,8 @@ from distributed import Client, LocalCluster, wait
 from harness import show
 from manifolds import held_out_error, manifold
 
+from kernfold import BayesianGPLVM
 from kernfold.latent import _minibatch
-from kernfold.latent._bayesian import BayesianGPLVM
 
 CHUNK = 20_000
 

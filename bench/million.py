@@ -9,8 +9,8 @@ import numpy as np
 from harness import seconds, show
 from manifolds import held_out_error, manifold
 
+from kernfold import BayesianGPLVM
 from kernfold.latent import _minibatch
-from kernfold.latent._bayesian import BayesianGPLVM
 
 
 def fit(n):

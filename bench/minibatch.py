@@ -11,9 +11,9 @@ from harness import compare, seconds, show
 from manifolds import held_out_error, manifold
 from sklearn.decomposition import PCA
 
-from kernfold.latent._bayesian import BayesianGPLVM
+from kernfold import BayesianGPLVM
 
-PATIENCE, CHECKS = 15, 3
+PATIENCE, CHECKS = 12, 3
 Q, INDUCING, BATCH, RATE = 10, 50, 1000, 0.03
 
 
@@ -77,6 +77,7 @@ def train_gpytorch(X, budget, goal):
     import torch
 
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)  # Tiny float32 numbers would slow it down several times.
     centre = X.mean(axis=0)
     model, likelihood = gpytorch_model(X - centre)
     bound = gpytorch.mlls.VariationalELBO(likelihood, model, num_data=len(X))

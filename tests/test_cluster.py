@@ -11,11 +11,10 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
 
-from kernfold import GPLVM, GeodesicFlowKernel
+from kernfold import GPLVM, BayesianGPLVM, GeodesicFlowKernel
 from kernfold.adaptation._distributed import condense, lazy_transform
 from kernfold.gp import VariationalBound
 from kernfold.latent import _minibatch
-from kernfold.latent._bayesian import BayesianGPLVM
 from kernfold.latent._table import as_table
 from reference.scores import fill_error, hide, manifold
 
@@ -168,5 +167,5 @@ def test_bad_domains_are_named(client, arguments, message):
 
 
 def test_dask_is_not_imported_until_it_is_used():
-    code = "import sys, kernfold.latent._bayesian; assert 'dask' not in sys.modules"
+    code = "import sys, kernfold; assert 'dask' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -67,12 +67,12 @@ def test_few_points_give_the_textbook_predictions_and_the_shared_bound():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("n, m, error", [(500, 15, 0.06), (20_000, 60, 0.012)])
 def test_defaults_fit_in_any_units(n, m, error):
-    (X, y), (new, truth) = data(n), data(500, 1, noise=0)
+    (X, y), (new, truth) = data(n), data(10_000, 1, noise=0)
     X, new = (np.c_[A * [1e6, 1e-3], np.sin(1e3 * A[:, 0])] + 50 for A in (X, new))
     model = GPRegressor(n_inducing=m, random_state=0).fit(X, 1e4 * y)
     mean, std = model.predict(new, return_std=True)
     assert np.std(mean / 1e4 - truth) < error
-    assert 0.88 < np.mean(np.abs(1e4 * data(500, 1)[1] - mean) < 1.645 * std) < 0.98
+    assert 0.88 < np.mean(np.abs(1e4 * data(10_000, 1)[1] - mean) < 1.645 * std) < 0.98
 
 
 def test_custom_optimizer_sees_only_the_hyperparameters():

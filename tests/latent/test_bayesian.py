@@ -9,8 +9,8 @@ from sklearn.datasets import load_iris, make_swiss_roll
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern, WhiteKernel
 
+from kernfold import BayesianGPLVM
 from kernfold.gp import Linear, VariationalBound
-from kernfold.latent._bayesian import BayesianGPLVM
 from reference.scores import curve, fill_error, hide, manifold, neighbour_errors
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -1,8 +1,7 @@
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kernfold import GPLVM
-from kernfold.latent._bayesian import BayesianGPLVM
+from kernfold import GPLVM, BayesianGPLVM
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

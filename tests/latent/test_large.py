@@ -7,11 +7,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
 
-from kernfold import GPLVM
+from kernfold import GPLVM, BayesianGPLVM
 from kernfold._blocks import add_up
 from kernfold._native import core
 from kernfold.gp._inducing import NO_WEIGHTS, InducingKernel
-from kernfold.latent._bayesian import BayesianGPLVM
 from reference.gp import central_difference
 from reference.scores import fill_error, hide, manifold, neighbour_errors
 
