@@ -118,6 +118,16 @@ def test_reweighted_moments_are_those_of_the_reweighted_rows(shift):
     assert_allclose(deviation**2, np.average((X - mean) ** 2, axis=0, weights=shares[y]))
 
 
+def test_roots_are_not_taken_unless_every_domain_has_a_floor(digits):
+    Xs, ys, Xt, _ = digits
+    Xt = Xt + np.random.default_rng(0).normal(size=Xt.shape) * (np.arange(64) < 45)
+    upright, negated = (
+        AlignmentClassifier().fit(sign * Xs, ys, X_target=sign * Xt).predict(sign * Xt)
+        for sign in (1, -1)
+    )
+    assert np.mean(upright == negated) > 0.99
+
+
 def test_each_column_may_have_its_own_unit_and_offset_in_each_domain(digits):
     Xs, ys, Xt, _ = digits
     expected = AlignmentClassifier().fit(Xs, ys, X_target=Xt).predict_proba(Xt)

@@ -36,8 +36,8 @@ def to_sphere(Z, like, n_features):
 
 def scaled(Xs, Xt):
     ties = [((X.min(axis=0) == X).sum(axis=0) - 1) / len(X) for X in (Xs, Xt)]
-    varying = np.array([np.ptp(X, axis=0) > 0 for X in (Xs, Xt)])
-    if Xs.shape[1] < 32 or np.mean(np.array(ties)[varying] > 0.05) <= 0.5:
+    shares = [np.mean(t[np.ptp(X, axis=0) > 0] > 0.05) for X, t in zip((Xs, Xt), ties, strict=True)]
+    if Xs.shape[1] < 32 or min(shares) <= 0.5:
         return standardize(Xs), standardize(Xt)
     results = []
     for X, tied in zip((Xs, Xt), ties, strict=True):

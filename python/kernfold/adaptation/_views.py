@@ -60,7 +60,8 @@ class CountScaler:
             return None
         mean, deviation, floor, ties = domains.statistics
         varying = deviation > 0
-        if 2 * np.sum(varying & (ties > _MIN_TIES)) <= varying.sum():
+        # Every domain must qualify: roots would set one with a floor further from one without.
+        if (2 * np.sum(varying & (ties > _MIN_TIES), axis=1) <= varying.sum(axis=1)).any():
             return None
         if domains.rows.is_sparse and (floor < 0).any():  # The roots would not be sparse.
             return None
