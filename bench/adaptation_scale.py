@@ -1,10 +1,10 @@
-"""Time and memory of the adaptive classifiers on many rows, and what the approximations cost.
+"""Processor time and memory on many rows, and the accuracy that the approximations cost.
 
 Usage: python bench/adaptation_scale.py [sparse | GFK | Landmark | Alignment | exact ...]
 """
 
 import sys
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 from harness import peak_megabytes
@@ -40,11 +40,11 @@ def documents():
 
 def run(title, model, source, *arguments):
     Xs, ys, Xt, yt = source(*arguments)
-    start = perf_counter()
+    start = process_time()
     model.fit(Xs, ys, X_target=Xt)
-    fitted = perf_counter()
+    fitted = process_time()
     accuracy = 100 * model.score(Xt, yt)
-    times = f"fit {fitted - start:.2f} s, predict {perf_counter() - fitted:.2f} s"
+    times = f"fit {fitted - start:.2f} s, predict {process_time() - fitted:.2f} s"
     print(f"{title}: {times}, accuracy {accuracy:.1f}", flush=True)
 
 
