@@ -1,19 +1,21 @@
 """A fit of 100,000 rows, beside GPyTorch's Bayesian GPLVM run until it fills gaps as well.
 
 GPyTorch's model is that of its tutorial, with a PCA start, but its columns share their inducing
-points, which makes it faster. It stops at our error, or at `PATIENCE` times our time.
+points, which makes it faster. It stops at our error, or at `PATIENCE` times our time. Both
+run on one thread and count processor time, since its steps on two threads vary widely in length.
 """
 
-from time import perf_counter
+from time import process_time
 
 import numpy as np
-from harness import compare, seconds, show
+from harness import compare, show
 from manifolds import held_out_error, manifold
 from sklearn.decomposition import PCA
+from threadpoolctl import threadpool_limits
 
 from kernfold import BayesianGPLVM
 
-PATIENCE, CHECKS = 12, 3
+PATIENCE, CHECKS = 11, 3
 Q, INDUCING, BATCH, RATE = 10, 50, 1000, 0.03
 
 
@@ -77,6 +79,7 @@ def train_gpytorch(X, budget, goal):
     import torch
 
     torch.manual_seed(0)
+    torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # Tiny float32 numbers would slow it down several times.
     centre = X.mean(axis=0)
     model, likelihood = gpytorch_model(X - centre)
@@ -84,17 +87,17 @@ def train_gpytorch(X, budget, goal):
     optimizer = torch.optim.Adam(bound.parameters(), lr=RATE)
     Y, spent, steps, errors = torch.tensor(X - centre).float(), 0.0, 0, [np.inf]
     while spent < budget and min(errors) > goal:
-        start = perf_counter()
-        while perf_counter() - start < budget / CHECKS:
+        start = process_time()
+        while process_time() - start < budget / CHECKS:
             optimizer.param_groups[0]["lr"] = RATE * max(
-                0.02, 1 - (spent + perf_counter() - start) / budget
+                0.02, 1 - (spent + process_time() - start) / budget
             )
             rows = torch.randint(len(X), (BATCH,))
             optimizer.zero_grad()
             (-bound(model(model.sample_latent_variable()[rows]), Y[rows].T).sum()).backward()
             optimizer.step()
             steps += 1
-        spent += perf_counter() - start
+        spent += process_time() - start
         errors.append(
             held_out_error(lambda G: gpytorch_fill(model, likelihood, G - centre) + centre)
         )
@@ -104,9 +107,13 @@ def train_gpytorch(X, budget, goal):
 
 if __name__ == "__main__":
     X, model = manifold(100_000), BayesianGPLVM(random_state=0)
-    ours = seconds(lambda: model.fit(X), budget=0)
+    start = process_time()
+    with threadpool_limits(1):
+        model.fit(X)
+    ours = process_time() - start
     goal = held_out_error(lambda gapped: model.inverse_transform(model.transform(gapped)))
     print(f"kernfold after {show(ours)}: {goal:.2f}x the noise")
-    theirs, error = train_gpytorch(X, PATIENCE * ours, goal)
+    with threadpool_limits(1):
+        theirs, error = train_gpytorch(X, PATIENCE * ours, goal)
     peer = "GPyTorch" if error <= goal else "GPyTorch, stopped short of that error,"
     compare("fit of 100,000 rows", ours, peer, theirs, 10)
