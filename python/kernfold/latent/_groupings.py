@@ -16,6 +16,7 @@ from kernfold.latent._rows import Indices
 from kernfold.latent._starts import squared_distances
 
 _LINKS, _REACH = 10, 7  # A row's neighbours in the graph, and the one that sets its scale.
+_NECKLESS = 4.0  # Off the score of a group that is nearly as wide at its border as in its middle.
 
 
 def renumber(labels: Indices) -> Indices:
@@ -70,16 +71,19 @@ class Graph:
         blob lowers the sum, and cutting at a gap or a neck raises it.
         """
         members = np.eye(labels.max() + 1)[labels]
-        within = ((self._links @ members) * members).sum(axis=0)
+        between = self._between(labels)
         across = np.array([self._width(np.flatnonzero(column)) for column in members.T])
-        leaving = self._links.sum(axis=1) @ members - within - self._allowance * across
-        return float(np.sum(np.sqrt(across) - np.sqrt(np.maximum(leaving, 0))))
+        leaving = between.sum(axis=1) - self.allowance * across
+        scores = np.sqrt(across) - np.sqrt(np.maximum(leaving, 0))
+        # A thin curve has few links, so a cut across it would cost too little without this.
+        neckless = np.clip((between.max(axis=1) / (across + 1e-9) - 0.55) / 0.3, 0, 1) * (
+            across > 0
+        )
+        return float(np.sum(scores - _NECKLESS * (1 - 2 * self.allowance) * neckless))
 
     def mergers(self, labels: Indices) -> Iterator[Indices]:
         """The groupings in which one group joins the one that it has most links to."""
-        members = np.eye(labels.max() + 1)[labels]
-        between = members.T @ self._links @ members
-        np.fill_diagonal(between, 0)
+        between = self._between(labels)
         for group in np.flatnonzero(between.any(axis=1)):
             yield renumber(np.where(labels == group, between[group].argmax(), labels))
 
@@ -88,7 +92,7 @@ class Graph:
         return np.flatnonzero((labels[self._nearest[:, :6]] != labels[:, np.newaxis]).any(axis=1))
 
     @cached_property
-    def _allowance(self) -> float:
+    def allowance(self) -> float:
         """The share of a group's width that may leave it for free.
 
         Beyond two dimensions a row's neighbours lie so far off that links cross even a real gap.
@@ -97,6 +101,13 @@ class Graph:
         squares = np.take_along_axis(self._distances, self._nearest[:, 1:], axis=1) + 1e-18
         growth = np.log(squares[:, -1:] / squares).sum() / max(1, squares[:, 1:].size) / 2
         return float(np.clip(1 / (growth + 1e-9) - 2, 0, 1)) / 2
+
+    def _between(self, labels: Indices) -> Array:
+        """The links between each two groups."""
+        members = np.eye(labels.max() + 1)[labels]
+        between = members.T @ self._links @ members
+        np.fill_diagonal(between, 0)
+        return between
 
     def _width(self, rows: Indices) -> float:
         """The mean number of links that cuts near the middle of the group's long axis sever."""
@@ -107,7 +118,8 @@ class Graph:
             order = np.argsort(_slowest_modes(links + 1e-4, 2)[:, 1])
             links = links[np.ix_(order, order)]
             severed = np.cumsum(np.triu(links).sum(axis=1) - np.tril(links).sum(axis=1))
-            self._widths[key] = severed[3 * len(rows) // 10 : 7 * len(rows) // 10].mean()
+            middle = severed[3 * len(rows) // 10 : 7 * len(rows) // 10]
+            self._widths[key] = max(0.0, middle.mean())  # Rounding can take a sum of 0 below it.
         return self._widths[key]
 
     def _local_distances(self) -> Array:

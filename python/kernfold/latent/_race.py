@@ -113,9 +113,10 @@ class Race:
             core.advance_chains(chains, between, True)
             evidence += [self._warp.log_evidence(chain) / _READINGS for chain in chains]
         n, d = self._warp.rows.shape
+        credit = _CLUSTER_CREDIT * (1 - 2 * self._graph.allowance)  # Both favour more clusters.
         for runner, value in zip(runners, evidence, strict=True):
             labels = runner.chain.labels
-            value += _CLUSTER_CREDIT * np.count_nonzero(np.bincount(labels) >= max(5, n / 20))
+            value += credit * np.count_nonzero(np.bincount(labels) >= max(5, n / 20))
             runner.evidence = value if runner.evidence is None else (value + runner.evidence) / 2
             # With many columns the evidence mostly tells which layout fits, whatever the labels.
             runner.score = runner.evidence / np.sqrt(max(1, d / 4))

@@ -15,6 +15,7 @@ from kernfold.latent._patches import UNSEEN, Patches
 from kernfold.latent._rows import Indices
 from kernfold.latent._warp import Draw, Warp
 
+EXACT_ROWS = 400  # The most that starts are raced on, and that get an exact model by default.
 _MOST_DRAWS, _MOST_STATES = 200, 20  # Of all the chains: labels, and whole states.
 _STRIDE = 5  # Steps between reports during burn-in.
 
@@ -30,8 +31,13 @@ class Run:
     def of(
         cls, warp: Warp, starts: list[Draw], steps: int, report: Callable[[int, float], None]
     ) -> "Run":
-        """The first half of the steps are burn-in."""
-        chains, burn_in = [warp.chain(start) for start in starts], steps // 2
+        """The first half of the steps are burn-in.
+
+        On many rows a chain keeps the number of clusters that it starts with. It would split each
+        at the slightest departure from a Gaussian, long before the warp could take that up.
+        """
+        keep_count = len(warp.rows) > EXACT_ROWS
+        chains, burn_in = [warp.chain(start, keep_count) for start in starts], steps // 2
         n_draws = min(steps - burn_in, max(1, _MOST_DRAWS // len(chains)))
         kept = np.linspace(steps, burn_in, n_draws, endpoint=False).astype(int)
         whole = kept[:: -(-n_draws * len(chains) // _MOST_STATES)]

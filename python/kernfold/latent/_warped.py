@@ -26,13 +26,12 @@ from kernfold.latent._kernels import check_kernel, noise_variance
 from kernfold.latent._patches import PatchDecoder
 from kernfold.latent._race import ROUNDS, Race
 from kernfold.latent._rows import Indices, distinct_rows
-from kernfold.latent._sampling import Run, labelled_patches
+from kernfold.latent._sampling import EXACT_ROWS, Run, labelled_patches
 from kernfold.latent._sparse import check_choice
 from kernfold.latent._starts import check_init
 from kernfold.latent._units import Units, on_grid
 from kernfold.latent._warp import Draw, Warp
 
-_EXACT_ROWS = 400  # The most that starts are raced on, and that get an exact model by default.
 _PATCHES, _PLACING_PATCHES = 6000, 3000
 _LOW_ACCEPTANCE = 0.2
 
@@ -203,7 +202,7 @@ class WarpedMixture(ClusterMixin, LatentModel):
         prior = ClusterPrior(q, 0.01, q + 2.0, 0.05, self.concentration, bool(self.n_clusters))
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         n, automatic = len(rows), isinstance(self.n_inducing, str)
-        if self.n_inducing is None or (automatic and n <= _EXACT_ROWS):
+        if self.n_inducing is None or (automatic and n <= EXACT_ROWS):
             require_memory(
                 (self.n_chains + 2.0) * n * (n + 3 * rows.shape[1]),
                 f"An exact warped mixture of {n:,} rows",
@@ -216,7 +215,7 @@ class WarpedMixture(ClusterMixin, LatentModel):
 
     def _race(self, warp: Warp, init: str | Array, report: Any) -> list[Draw]:
         """A start for each chain, from an exact model of all the rows or of a sample."""
-        n, size = len(warp.rows), max(_EXACT_ROWS, 4 * (self.n_clusters or 0))
+        n, size = len(warp.rows), max(EXACT_ROWS, 4 * (self.n_clusters or 0))
         own = np.sort(warp.rng.permutation(n)[:size])
         small = Warp(warp.rows[own], warp.kernel, warp.prior, warp.rng)
         race = Race(small, self.n_clusters, self.max_iter)
