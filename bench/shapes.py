@@ -82,7 +82,7 @@ def tuning():
 
 
 def held_back():
-    """First run after the defaults were fixed."""
+    """No default was tuned on these."""
     rng = np.random.default_rng(1)
     t = rng.uniform(0, 2 * np.pi, (2, 120))
     links = np.c_[_polar(1, t[0]), 0 * t[0]], np.c_[1 + np.cos(t[1]), 0 * t[1], np.sin(t[1])]
