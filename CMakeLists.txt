@@ -74,7 +74,8 @@ foreach(level IN LISTS levels)
   target_compile_definitions(_core_${level} PRIVATE KERNFOLD_MODULE=_core_${level})
   target_compile_options(_core_${level} PRIVATE -O2)
   target_link_libraries(_core_${level} PRIVATE maths_${level})
-  target_precompile_headers(_core_${level} PRIVATE <pybind11/eigen.h> <pybind11/stl.h>)
+  # Together, the bindings instantiate pybind11's templates once and not once for each file.
+  set_target_properties(_core_${level} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   install(TARGETS _core_${level} DESTINATION kernfold)
 endforeach()
 

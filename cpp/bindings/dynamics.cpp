@@ -64,7 +64,7 @@ void bind_learning(py::module_& m) {
 void bind_sequences(py::module_& m) {
   m.def(
       "sample_chain",
-      [](Indices starts, Indices sources, Vector chances, RowMatrixView costs, Index count,
+      [](IndexArray starts, IndexArray sources, Vector chances, RowMatrixView costs, Index count,
          Seed seed) {
         Random random(seed);
         return SparseChain(starts, sources, chances).sample(costs, count, random);

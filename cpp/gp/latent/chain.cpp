@@ -15,7 +15,7 @@ Index pick(Range range, double level, Weight weight) {
 }
 }  // namespace
 
-SparseChain::SparseChain(Indices starts, Indices sources, Vector chances)
+SparseChain::SparseChain(IndexArray starts, IndexArray sources, Vector chances)
     : starts_(std::move(starts)), sources_(std::move(sources)), chances_(std::move(chances)) {
   require(size() > 0 && starts_[0] == 0 && starts_[size()] == sources_.size() &&
               (starts_.tail(size()) >= starts_.head(size())).all() &&

@@ -2,7 +2,7 @@
 #include "gp/hmc.hpp"
 
 namespace kernfold {
-using Indices = Eigen::Array<Index, Eigen::Dynamic, 1>;
+using IndexArray = Eigen::Array<Index, Eigen::Dynamic, 1>;
 using IndexRows = Eigen::Array<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 // A hidden Markov chain with few likely moves, and a tiny chance of a jump to any state.
@@ -10,7 +10,7 @@ class SparseChain {
  public:
   // As in a compressed sparse column matrix: state j is entered from sources[k] with probability
   // chances[k], for k from starts[j] up to starts[j + 1].
-  SparseChain(Indices starts, Indices sources, Vector chances);
+  SparseChain(IndexArray starts, IndexArray sources, Vector chances);
 
   // `count` paths (count, frames) drawn from the posterior, by filtering forwards and sampling
   // backwards. `costs` (frames, states) holds minus the log likelihood of each frame.
@@ -20,7 +20,7 @@ class SparseChain {
   Index size() const { return starts_.size() - 1; }
   RowMatrix filter(RowMatrixView costs) const;
 
-  Indices starts_, sources_;
+  IndexArray starts_, sources_;
   Vector chances_;
 };
 }  // namespace kernfold
