@@ -14,6 +14,7 @@ constexpr double kSharpness = 10;  // Of a guess, for scores of unit spread.
 constexpr double kBalance = 0.8;   // 1 would force the shares on the guesses, and 0 ignore them.
 constexpr double kLoose = 0.6, kTight = 0.8, kMaxPersistence = 0.9;
 constexpr Index kPurityPoints = 1500;
+constexpr double kFullyPenalisedPoints = 3000;
 
 // Targets for the regression. Centred on equal shares, large classes would grow round by round;
 // centred on the expected shares, small ones would. So take the middle.
@@ -96,7 +97,9 @@ Alignment align(MatrixView points, MatrixView anchors, IndicesView labels, Index
                 VectorView sample_weight, Index n_shown, MatrixView rival,
                 VectorView expected_shares) {
   const Index n = points.cols(), n_labelled = labels.size();
-  const Matrix columns = anchor_features(points, anchors), penalty = anchor_penalty(anchors);
+  const Matrix columns = anchor_features(points, anchors);
+  // More rows do not make the source more like the target, so they must not weaken the penalty.
+  const Matrix penalty = std::max(1.0, n / kFullyPenalisedPoints) * anchor_penalty(anchors);
   const Rows features = Rows::of_columns(columns);
   const Rows labelled = features.take(Range{0, n_labelled});
   const Rows unlabelled = features.take(Range{n_labelled, n});

@@ -1,20 +1,17 @@
 import numpy as np
 import pytest
-from scipy.io import loadmat
 from sklearn.datasets import load_digits
 
-OFFICE_FILES = {"C": "Caltech10", "A": "amazon", "W": "webcam", "D": "dslr"}
+from kernfold.datasets import fetch_office_caltech
 
 
 @pytest.fixture(scope="session")
-def office(data_file):
-    """Office-Caltech10's four domains, as (histograms that sum to one, labels)."""
-    domains = {}
-    for letter, name in OFFICE_FILES.items():
-        contents = loadmat(data_file(f"office_caltech_surf/{name}_SURF_L10.mat"))
-        counts = contents["fts"].astype(float)
-        domains[letter] = counts / counts.sum(axis=1, keepdims=True), contents["labels"].ravel()
-    return domains
+def office(fetch):
+    """Office-Caltech10's four domains by initial, as (histograms that sum to one, labels)."""
+    return {
+        name[0].upper(): fetch(fetch_office_caltech, name, return_X_y=True)
+        for name in ("caltech", "amazon", "webcam", "dslr")
+    }
 
 
 @pytest.fixture

@@ -140,3 +140,19 @@ def test_an_exact_kernel_too_large_for_memory_is_refused():
     X = np.arange(10.0**6)[:, None]
     with pytest.raises(MemoryError, match="Lower n_anchors"):
         AlignmentClassifier(n_anchors=None).fit(X, X[:, 0] % 2, X_target=X)
+
+
+def test_more_rows_do_not_tie_the_model_to_the_source():
+    rng = np.random.default_rng(0)
+    centres, mixing, y = rng.normal(size=(40, 16)), rng.normal(size=(16, 300)), np.arange(9000) % 40
+    Xs, Xt = (
+        np.tanh(
+            rng.normal(centres[y], 0.8) @ rng.normal(mixing, 0.9) / 4 + rng.normal(size=(9000, 300))
+        )
+        for _ in range(2)
+    )
+    few, many = (
+        AlignmentClassifier().fit(Xs[:n], y[:n] % 10, X_target=Xt[:n]).score(Xt, y % 10)
+        for n in (1500, 9000)
+    )
+    assert many > few

@@ -1,5 +1,6 @@
 import pytest
 
+from kernfold.datasets import fetch_cmu_walks
 from kernfold.motion import read_motion, read_skeleton
 
 # Small, but with every kind of channel, several orders of rotation and a root that is offset.
@@ -93,8 +94,6 @@ def crane(saved):
 
 
 @pytest.fixture(scope="session")
-def walk(data_file):
+def walk(fetch):
     """Read a trial of the CMU database, such as "35_01"."""
-    return lambda trial: read_motion(
-        data_file(f"cmu_mocap/{trial}.amc"), data_file(f"cmu_mocap/{trial[:2]}.asf")
-    )
+    return lambda trial: fetch(fetch_cmu_walks, trial).motions[0]
