@@ -9,9 +9,9 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import KernelDensity
 
+from kernfold import WarpedMixture
 from kernfold._native import core
 from kernfold.latent._warp import _MOST_LEAPS
-from kernfold.latent._warped import WarpedMixture
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from reference import warped as reference

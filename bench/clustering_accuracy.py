@@ -14,7 +14,7 @@ from sklearn.mixture import BayesianGaussianMixture
 from sklearn.model_selection import GridSearchCV, KFold, train_test_split
 from sklearn.neighbors import KernelDensity
 
-from kernfold.latent._warped import WarpedMixture
+from kernfold import WarpedMixture
 
 PAPER = dict(
     zip(shapes.SHAPES + shapes.TABLES, [0.86, 0.99, 0.89, 0.94, 0.81, 0.65, 0.65, 0.5], strict=True)

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
 
 from kernfold import GPLVM, BayesianGPLVM, GeodesicFlowKernel
-from kernfold.adaptation._distributed import condense, lazy_transform
+from kernfold.adaptation._distributed import condense
 from kernfold.gp import VariationalBound
 from kernfold.latent import _minibatch
 from kernfold.latent._table import as_table
@@ -130,10 +130,9 @@ def domains(width, decay=0.9):
 def test_the_flow_equals_the_local_one(client, width, decay, d):
     Xs, Xt = domains(width, decay)
     local = GeodesicFlowKernel(d).fit(Xs, X_target=Xt)
-    source, target = condense(uneven(Xs), uneven(Xt), None, d)
-    remote = GeodesicFlowKernel(d).fit(source, X_target=target)
+    remote = GeodesicFlowKernel(d).fit(uneven(Xs), X_target=uneven(Xt))
     assert_allclose(remote.angles_, local.angles_, atol=1e-7)
-    Z, expected = lazy_transform(uneven(Xt), remote.components_), local.transform(Xt)
+    Z, expected = remote.transform(uneven(Xt)), local.transform(Xt)
     assert isinstance(Z, da.Array)
     assert_allclose(Z.compute() @ Z[:9].compute().T, expected @ expected[:9].T, atol=1e-5)
 
@@ -142,9 +141,9 @@ def test_the_flow_takes_domains_row_by_row_or_no_target(client):
     Xs, Xt = domains(8)
     order = np.random.default_rng(0).permutation(900)
     X, names = np.r_[Xs, Xt][order], np.repeat([1, -2], [400, 500])[order]
-    source, target = condense(uneven(X), None, da.from_array(names, 100), 3)
+    remote = GeodesicFlowKernel(3).fit(uneven(X), sample_domain=da.from_array(names, 100))
     local = GeodesicFlowKernel(3).fit(X, sample_domain=names)
-    assert_allclose(GeodesicFlowKernel(3).fit(source, X_target=target).angles_, local.angles_)
+    assert_allclose(remote.angles_, local.angles_)
     source, target = condense(uneven(Xt), None, None, "auto")
     assert target is None
     assert_allclose(np.corrcoef(source.T), np.corrcoef(Xt.T), atol=1e-9)

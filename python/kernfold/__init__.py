@@ -22,6 +22,7 @@ from kernfold.latent import (
     ScaledGPLVM,
     SupervisedLinearGPLVM,
     SupervisedLinearGPLVMRegressor,
+    WarpedMixture,
 )
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ __all__ = [
     "ScaledGPLVM",
     "SupervisedLinearGPLVM",
     "SupervisedLinearGPLVMRegressor",
+    "WarpedMixture",
     "load",
     "save",
     "show_config",

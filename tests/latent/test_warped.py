@@ -40,9 +40,8 @@ def test_scikit_learn_contract(estimator, check):
 @pytest.mark.parametrize(
     "name, least", [("two_curve", 0.9), ("two_circle", 0.9), ("pinwheel", 0.9), ("wine", 0.7)]
 )
-def test_defaults_find_the_papers_clusters(name, least, data_file):
-    home = data_file(f"warped_mixtures/{name}.csv").parents[1]
-    X, labels = fetch_warped_mixture(name, data_home=home, return_X_y=True)
+def test_defaults_find_the_papers_clusters(name, least, fetch):
+    X, labels = fetch(fetch_warped_mixture, name, return_X_y=True)
     assert adjusted_rand_score(labels, WarpedMixture(random_state=0).fit_predict(X)) >= least
 
 

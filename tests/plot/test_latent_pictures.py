@@ -48,6 +48,17 @@ def test_each_sequence_gets_its_own_path():
     assert len(first) == 20
 
 
+def test_clusters_lie_over_a_density_that_is_highest_at_the_rows():
+    model = fitted("WarpedMixture")
+    ax = plot.clusters(model, X, columns=(1, 2))
+    density, (left, right, bottom, top) = ax.images[0].get_array(), ax.images[0].get_extent()
+    cells = ((X.to_numpy()[:, [2, 1]] - [bottom, left]) / [top - bottom, right - left] * 80).astype(
+        int
+    )
+    assert density[tuple(cells.T)].mean() > 2 * density.mean()
+    assert (ax.get_xlabel(), len(ax.collections)) == ("$b$", len(set(model.predict(X))))
+
+
 def test_labels_stay_as_typed():
     labels = pd.Series(np.repeat(["$5 or \\$^$6", "_hidden", None], 12), name="_cost in $^$")
     ax = plot.embedding(fitted("GPLVM"), labels)

@@ -53,6 +53,7 @@ FITS = {
         X, NUMBERS
     ),
     "GPLVMAugmenter": lambda: kf.GPLVMAugmenter(random_state=0).fit(X[5:], LABELS[5:]),
+    "WarpedMixture": lambda: kf.WarpedMixture(max_iter=30, random_state=0).fit(X),
     "GPLVM-gaps": lambda: kf.GPLVM(1).fit(GAPPED),
     "GPLVM-linear": lambda: kf.GPLVM(kernel="linear").fit(X),
     "GPLVM-kernel": lambda: kf.GPLVM(1, back_constraint="kernel").fit(X),

@@ -5,12 +5,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
+from kernfold._blocks import is_dask
 from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._subspace import as_rows
 from kernfold._validation import Array, atomic_fit
 from kernfold.adaptation._dimension import centre_sides, check_count, flow_subspaces, uses_labels
+from kernfold.adaptation._distributed import condense, lazy_transform
 from kernfold.adaptation._domains import DomainAwareEstimator
 from kernfold.adaptation._labels import encode_labels
 
@@ -25,6 +28,11 @@ class _Flow(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainAwareEstima
         self, X: Any, y: Any = None, *, X_target: Any = None, sample_domain: ArrayLike | None = None
     ) -> Self:
         """Find both subspaces and the geodesic between them. Only "pls" reads the source's `y`."""
+        if is_dask(X) or is_dask(X_target):
+            X, X_target = condense(
+                X, X_target, sample_domain, self.n_components, self.source_subspace
+            )
+            sample_domain = None
         supervised = uses_labels(self.source_subspace)
         domains = self._fit_domains(X, X_target, sample_domain)
         labels = encode_labels(domains, y)[1][domains.source] if supervised else None
@@ -37,6 +45,9 @@ class _Flow(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainAwareEstima
 
     def transform(self, X: Any, *, sample_domain: ArrayLike | None = None) -> Array:
         """Return `X @ components_.T`. The map is the same for every domain."""
+        if is_dask(X):
+            check_is_fitted(self)
+            return lazy_transform(X, self.components_)
         return as_rows(self._check_new(X)).times(self.components_.T)
 
     def fit_transform(

@@ -10,6 +10,7 @@ from kernfold.latent._linear_regressor import SupervisedLinearGPLVMRegressor
 from kernfold.latent._phase import PhaseTransition, phase_transition
 from kernfold.latent._posing import PoseResult
 from kernfold.latent._scaled import ScaledGPLVM
+from kernfold.latent._warped import WarpedMixture
 
 __all__ = [
     "GPDM",
@@ -22,5 +23,6 @@ __all__ = [
     "ScaledGPLVM",
     "SupervisedLinearGPLVM",
     "SupervisedLinearGPLVMRegressor",
+    "WarpedMixture",
     "phase_transition",
 ]

@@ -36,7 +36,7 @@ class Decoder(Cached):
 
     def place(self, Y: Array) -> Array:
         """Latents for rows with or without NaNs. A training row gets its own."""
-        known = self._recognise(Y)
+        known = self.recognise(Y)
         Z = np.where(known[:, np.newaxis] >= 0, self.latents[known], 0.0)
         new = (known < 0) & ~np.isnan(Y).all(axis=1)
         if new.any():
@@ -45,7 +45,7 @@ class Decoder(Cached):
 
     def fill(self, Y: Array) -> tuple[Array, Array]:
         """Means and standard deviations, shaped like Y, that hold where Y is NaN."""
-        return self._filler(Y, self._recognise(Y), self.guess)
+        return self._filler(Y, self.recognise(Y), self.guess)
 
     def guess(self, Y: Array) -> Array:
         """Each row as decoded from its likeliest latent."""
@@ -73,7 +73,7 @@ class Decoder(Cached):
             filled = np.where(gaps, self.decode(self.latents, False)[0], filled)
         return LocalMixture.around(self.latents, filled, self.counts)
 
-    def _recognise(self, Y: Array) -> Indices:
+    def recognise(self, Y: Array) -> Indices:
         """Which training row each row is, or -1."""
         return np.array([self._known.get(key, -1) for key in row_keys(Y)])
 

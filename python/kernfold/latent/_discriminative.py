@@ -212,7 +212,7 @@ class DiscriminativeGPLVM(ScoringClassifier, LatentModel):
         return self._encoder(Y)
 
     def _place(self, Y: Array) -> Array:
-        known = self._decoder._recognise(Y)
+        known = self._decoder.recognise(Y)
         Z = self._decoder.latents[known]
         if (new := known < 0).any():
             Z[new] = self._encode(Y[new])[1]

@@ -151,7 +151,7 @@ class PatchDecoder:
 
     def recognise(self, Y: Array) -> Indices:
         """Which distinct training row each row is, or -1."""
-        return self.base._recognise(Y)
+        return self.base.recognise(Y)
 
     def place(self, Y: Array) -> Array:
         known = self.recognise(Y)

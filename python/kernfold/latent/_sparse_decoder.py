@@ -38,7 +38,7 @@ class SparseDecoder(Decoder):
         """Each row's latent mean and variance. With no priors, a training row gets its own."""
         if priors is not None:
             return self._placer.place(Y, *priors)
-        known = self._recognise(Y)
+        known = self.recognise(Y)
         mean, variance = self.latents[known], np.zeros((len(Y), self.latents.shape[1]))
         variance[:, : self.variances.shape[1]] = self.variances[known]
         if (new := known < 0).any():
