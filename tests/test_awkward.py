@@ -57,7 +57,7 @@ EXTREME = {
     "one column": (lambda X: X[:, :1], "feature|column|n_components"),
     "rank one": (lambda X: X[:, -1:] * np.arange(1, X.shape[1] + 1), "n_components"),
     "all constant": (np.ones_like, "constant|var|same|equal|distinct"),
-    "a missing row": (with_entries(np.s_[3], np.nan), "NaN"),
+    "a missing row": (with_entries(np.s_[3], np.nan), "NaN|Row 3"),
     "a missing column": (with_entries(np.s_[:, 1], np.nan), "NaN"),
     "infinity": (with_entries(np.s_[2, 2], np.inf), "infinity"),
 }

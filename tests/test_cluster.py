@@ -10,6 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
+from threadpoolctl import threadpool_limits
 
 from kernfold import GPLVM, BayesianGPLVM, GeodesicFlowKernel
 from kernfold.adaptation._distributed import condense
@@ -54,7 +55,8 @@ def test_the_bound_equals_the_local_one(client, signal, known):
 
 def test_a_small_fit_equals_the_local_one_and_brings_no_row_back(client):
     X = manifold(300, 2)[0]
-    local = BayesianGPLVM(4, random_state=0).fit(X)
+    with threadpool_limits(1):  # As on a worker: other thread counts round differently.
+        local = BayesianGPLVM(4, random_state=0).fit(X)
     remote = BayesianGPLVM(4, random_state=0).fit(uneven(X))
     assert_allclose(remote.lower_bound_, local.lower_bound_, rtol=1e-9)
     assert isinstance(remote.embedding_, da.Array)

@@ -56,7 +56,9 @@ def test_an_older_processor_gets_a_core_that_it_can_run(processor, level, expect
     if not find_spec("kernfold._core_baseline"):
         missing("this build has no baseline core")
     level = level if find_spec(f"kernfold._core_{level}") else "baseline"
-    result = run(LIKELIHOOD + REPORT, ["qemu-x86_64-static", "-cpu", processor], KERNFOLD_SIMD="")
+    emulator = ["qemu-x86_64-static", "-cpu", processor]
+    # A setting for the real processor would make NumPy's own BLAS crash on the emulated one.
+    result = run(LIKELIHOOD + REPORT, emulator, KERNFOLD_SIMD="", OPENBLAS_CORETYPE=processor)
     assert_allclose(numbers(result), expected, rtol=1e-10)
     assert f"instruction set: {level} " in result.stdout
 

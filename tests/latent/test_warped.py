@@ -14,6 +14,7 @@ from sklearn.neighbors import KernelDensity
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernfold.datasets import fetch_warped_mixture
+from kernfold.latent._groupings import _slowest_modes
 from kernfold.latent._warped import WarpedMixture
 
 SHORT = "ignore::sklearn.exceptions.ConvergenceWarning"
@@ -191,3 +192,9 @@ def test_only_verbose_prints(capsys):
     assert capsys.readouterr() == ("", "")
     assert_array_equal(quick(verbose=True).fit(BLOBS).embedding_, silent.embedding_)
     assert "WarpedMixture" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("n", range(2, 30))
+def test_modes_of_a_graph_whose_eigenvalues_are_equal(n):
+    modes = _slowest_modes(np.ones((n, n)) - np.eye(n) + 1e-4, 2)
+    assert_allclose([modes[:, 0].std(), modes[:, 1].mean()], 0, atol=1e-12)

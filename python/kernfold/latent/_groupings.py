@@ -138,9 +138,10 @@ class Graph:
 
 def _slowest_modes(affinities: Array, count: int) -> Array:
     """The leading eigenvectors of the random walk on a connected graph, the constant one first."""
-    n, scales = len(affinities), affinities.sum(axis=1) ** -0.5
-    vectors = eigh(affinities * np.outer(scales, scales), subset_by_index=[n - count, n - 1])[1]
-    return vectors[:, ::-1] * scales[:, np.newaxis]
+    scales = affinities.sum(axis=1) ** -0.5
+    # LAPACK's solver for a subset can return nothing when many eigenvalues are equal.
+    vectors = eigh(affinities * np.outer(scales, scales), driver="evd")[1]
+    return vectors[:, ::-1][:, :count] * scales[:, np.newaxis]
 
 
 def _cut(tree: Array, points: Array, k: int) -> Indices:
