@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -48,19 +49,34 @@ def expected():
     return numbers(run(LIKELIHOOD + REPORT))
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has several levels")
-@pytest.mark.parametrize("processor, level", [("Nehalem", "baseline"), ("Haswell", "avx2")])
-def test_an_older_processor_gets_a_core_that_it_can_run(processor, level, expected, missing):
-    if not shutil.which("qemu-x86_64-static"):
-        missing("qemu-x86_64-static is not installed")
-    if not find_spec("kernfold._core_baseline"):
-        missing("this build has no baseline core")
+@pytest.fixture
+def emulator(missing):
+    if platform.machine() != "x86_64":
+        pytest.skip("only x86-64 has several levels")
+    if not shutil.which("qemu-x86_64-static") or not find_spec("kernfold._core_baseline"):
+        missing("this needs qemu-x86_64-static, and a build with the baseline core")
+    return lambda processor: ["qemu-x86_64-static", "-cpu", processor]
+
+
+# Where the environment pins NumPy's BLAS to newer kernels, NumPy itself cannot start on Nehalem.
+OLDEST = "Haswell,-bmi2" if os.environ.get("OPENBLAS_CORETYPE") else "Nehalem"
+
+
+@pytest.mark.parametrize("processor, level", [(OLDEST, "baseline"), ("Haswell", "avx2")])
+def test_an_older_processor_gets_a_core_that_it_can_run(processor, level, expected, emulator):
     level = level if find_spec(f"kernfold._core_{level}") else "baseline"
-    emulator = ["qemu-x86_64-static", "-cpu", processor]
-    # A setting for the real processor would make NumPy's own BLAS crash on the emulated one.
-    result = run(LIKELIHOOD + REPORT, emulator, KERNFOLD_SIMD="", OPENBLAS_CORETYPE=processor)
+    result = run(LIKELIHOOD + REPORT, emulator(processor), KERNFOLD_SIMD="")
     assert_allclose(numbers(result), expected, rtol=1e-10)
     assert f"instruction set: {level} " in result.stdout
+
+
+def test_nehalem_is_offered_only_the_baseline_which_has_no_wide_instruction(emulator):
+    folder = os.path.dirname(find_spec("kernfold._cpu").origin)
+    script = "import _cpu; print(*_cpu.supported_levels())"
+    assert run(script, emulator("Nehalem"), PYTHONPATH=folder).stdout.split() == ["baseline"]
+    command = ["objdump", "-d", "--no-show-raw-insn", find_spec("kernfold._core_baseline").origin]
+    code = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "mulpd" in code and not re.search(r"\tv\w+ .*%[xyz]mm", code)
 
 
 @pytest.mark.parametrize("level", _usable_levels())
