@@ -93,7 +93,9 @@ std::optional<double> ExactLikelihood::evaluate(RowMatrixView X, VectorView thet
     const double n = part.Y.n;
     const int threads =
         threads_for(n * n * (n + 4 * part.Y.columns + Covariance::flops_per_entry(X.cols())) / 2);
-    part.X.assign(X(as_indices(part.rows), Eigen::seqN(0, X.cols())));
+    // X(rows, all) would allocate a copy of the row numbers.
+    part.X.assign(Matrix::NullaryExpr(part.Y.n, X.cols(),
+                                      [&](Index i, Index q) { return X(part.rows[i], q); }));
     const auto fill = [&](PanelMatrix& K, Tile tile, int thread) {
       CovarianceFill{covariance_, part.X, part.extra_noise}(K, tile, thread);
       if (drifts_) part.drift.add_to(K, tile, drift_variance_);
