@@ -73,8 +73,10 @@ pictures: build
 	for picture in docs/images/*; do cp build/$$(basename $$picture) $$picture || exit; done
 
 stubs: build .venv/release-ready
-	KERNFOLD_SIMD=baseline $(BIN)/pybind11-stubgen --output-dir build/stubs kernfold._core_baseline
-	sed 's/kernfold._core_baseline.//g' build/stubs/kernfold/_core_baseline.pyi > python/kernfold/_core.pyi
+	KERNFOLD_SIMD=baseline $(BIN)/pybind11-stubgen --print-invalid-expressions-as-is \
+	  --output-dir build/stubs kernfold._core_baseline
+	sed -E 's/kernfold(\._core_baseline\.|::)//g' build/stubs/kernfold/_core_baseline.pyi \
+	  > python/kernfold/_core.pyi
 	$(MAKE) format
 
 wheel: .venv/release-ready

@@ -11,7 +11,6 @@ myst_heading_anchors = 3
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True
 autodoc_default_options = {
-    "inherited-members": "BaseEstimator,_MetadataRequester,_SetOutputMixin,Kernel,tuple",
     "exclude-members": ",".join(
         f"set_{method}_request"
         for method in ["fit", "predict", "predict_proba", "score", "transform", "inverse_transform"]

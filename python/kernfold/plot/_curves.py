@@ -17,7 +17,9 @@ def relevance(model: Any, *, ax: Axes | None = None) -> Axes:
     if not hasattr(model, "relevance_"):
         raise TypeError(f"{type(model).__name__} learns no relevances; BayesianGPLVM does.")
     ax, places = axes_or_new(ax), np.arange(len(model.relevance_))
-    ax.bar_label(ax.bar(places, model.relevance_, color=BLUE), fmt="%.2g", fontsize="small")
+    bars = ax.bar(places, model.relevance_, color=BLUE)
+    ax.bar_label(bars, fmt="%.2g", fontsize="small", rotation=90, padding=3)
+    ax.margins(y=0.15)
     ax.set(xticks=places, xlabel="latent dimension", ylabel="relevance")
     return ax
 
