@@ -147,6 +147,7 @@ def _slowest_modes(affinities: Array, count: int) -> Array:
 def _cut(tree: Array, points: Array, k: int) -> Indices:
     tree[:, 2] = np.arange(len(tree))  # Tied heights would leave fewer than k groups.
     labels = fcluster(tree, k, "maxclust") - 1
+    k = labels.max() + 1  # Older SciPy never leaves every point on its own.
     for _ in range(10):
         members = np.eye(k)[labels]
         centres = members.T @ points / members.sum(axis=0)[:, np.newaxis]

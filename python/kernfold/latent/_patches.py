@@ -102,10 +102,12 @@ class Patches(Cached):
     def place(self, Y: Array) -> tuple[Array, Indices]:
         """Each row's expected latent within its likeliest patch, and that patch's label."""
         chosen = self._order[self._native.likeliest(Y)]
-        spans = self.spans[chosen] * ~np.isnan(Y)[:, np.newaxis]
+        # In one memory order, so that a saved or copied model rounds as this one does.
+        spans = np.ascontiguousarray(self.spans[chosen] * ~np.isnan(Y)[:, np.newaxis])
+        frames = np.ascontiguousarray(self.frames[chosen])
         noise = self.variances[chosen, np.newaxis, np.newaxis] * np.eye(spans.shape[1])
         pull = spans @ np.nan_to_num(Y - self.means[chosen])[:, :, np.newaxis]
-        moves = np.linalg.solve(spans @ spans.mT + noise, pull).mT @ self.frames[chosen]
+        moves = np.linalg.solve(spans @ spans.mT + noise, pull).mT @ frames
         return self.latents[chosen] + moves[:, 0], self.labels[chosen]
 
     def sample(self, n_samples: int, rng: np.random.RandomState) -> Array:
