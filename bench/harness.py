@@ -1,7 +1,9 @@
 """Time calls beside their peers in one run, and compare the ratios with the targets."""
 
+import ctypes
 import os
 import re
+import signal
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -11,15 +13,37 @@ from time import perf_counter, sleep
 DATA = Path(os.environ.get("KERNFOLD_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
 
-def seconds(call, budget=1.0):
+def seconds(call, budget=1.0, rest=0.2):
     """Median time of as many calls as fit in `budget` seconds; a longer call runs once."""
-    sleep(0.2)  # Lets the threads of whatever ran before stop spinning.
+    sleep(rest)  # Lets the threads of whatever ran before stop spinning.
     times, deadline = [], perf_counter() + budget
     while not times or perf_counter() < deadline:
         start = perf_counter()
         call()
         times.append(perf_counter() - start)
     return median(times[1:] or times)
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, which a peer's optimiser might catch."""
+
+
+def _stop(*_):
+    raise _OutOfTime
+
+
+def seconds_up_to(call, limit, budget):
+    """`seconds`, and whether the call was stopped at `limit`, so that it takes at least that."""
+    signal.signal(signal.SIGALRM, _stop)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, limit + budget)
+        return seconds(call, budget, rest=0), False
+    except _OutOfTime:
+        return limit, True
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        if len(os.sched_getaffinity(0)) > 1:
+            sleep(0.1)  # A peer's BLAS threads spin on for about this long.
 
 
 def show(duration):
@@ -41,13 +65,17 @@ def _peak_bytes():
     return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def _growth(function, arguments):
-    before = _peak_bytes()
-    function(*arguments)
-    return _peak_bytes() - before
+def extra_megabytes(call, *arguments):
+    """How far one call raises this process's memory above what it holds now, and its time."""
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # Lowers the recorded peak to the present use.
+    before, start = _peak_bytes(), perf_counter()
+    call(*arguments)
+    duration = perf_counter() - start
+    return (_peak_bytes() - before) / 1e6, duration
 
 
 def peak_megabytes(function, *arguments):
     """How far a call to a top-level function raises the peak memory of a fresh process."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_growth, function, arguments).result() / 1e6
+        return pool.submit(extra_megabytes, function, *arguments).result()[0]

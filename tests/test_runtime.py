@@ -12,6 +12,8 @@ from textwrap import dedent
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kernfold
@@ -139,3 +141,10 @@ def test_overlapping_fits_restore_the_blas_threads():
 
 def blas_threads():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_a_warning_points_at_the_callers_line():
+    X = np.random.default_rng(0).normal(size=(40, 4))
+    with pytest.warns(ConvergenceWarning) as caught:
+        make_pipeline(kernfold.GPLVM(max_iter=1)).fit_transform(X)
+    assert {warning.filename for warning in caught} == {__file__}

@@ -1,6 +1,5 @@
 """Which rows are the source's and which the target's, however the user says it."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -61,11 +60,10 @@ class DomainAwareEstimator(BaseEstimator):
     def _fit_domains(self, X: Any, X_target: Any, sample_domain: ArrayLike | None) -> Domains:
         domains = resolve_domains(X, X_target, sample_domain, self)
         if len(domains.target) == 0:
-            warnings.warn(
+            warn(
                 f"{type(self).__name__} was given no target rows, so it does not adapt. "
                 "Pass X_target=, or sample_domain= with negative values for the target.",
                 NoTargetWarning,
-                stacklevel=4,
             )
         return domains
 

@@ -1,6 +1,5 @@
 """Source rows that, as a set, are distributed like the target."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._subspace import Indices, as_rows, centred
 from kernfold._validation import Array
+from kernfold._warnings import warn
 from kernfold.adaptation._dimension import check_count, principal_subspaces
 from kernfold.adaptation._domains import Domains, resolve_pair
 from kernfold.adaptation._labels import encode_labels
@@ -158,11 +158,10 @@ def find_landmarks(
     )
     gaps, spreads, *squares = np.hstack(columns).T
     if (short := gaps > _GAP_TOLERANCE * spreads).any():
-        warnings.warn(
+        warn(
             f"Landmark selection stopped short at scales {scales[short].tolist()}: the squared "
             f"discrepancy may be {gaps[short].max():.1g} above its minimum.",
             ConvergenceWarning,
-            stacklevel=3,
         )
     weighted, before, after = np.sqrt(np.maximum(squares, 0))
     weights = np.ascontiguousarray(weights[np.argsort(order)].T)

@@ -1,6 +1,5 @@
 """Support vector machines on a learned mixture of kernels, one for each set of features."""
 
-import warnings
 from typing import Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._subspace import Indices
 from kernfold._validation import Array
+from kernfold._warnings import warn
 from kernfold.adaptation._ridge import AnchorKernel
 
 _COSTS = 2.0 ** np.arange(4, 15, 2)
@@ -59,10 +59,9 @@ class KernelMixture(BaseEstimator):
         self.cost_, self.kernel_weights_ = float(costs[best]), fits[best][0]
         self.coef_ = core.fit_sharpness(scores[best], held) * coefs[best]
         if not fits[best][-1]:
-            warnings.warn(
+            warn(
                 f"The support vector machines stopped short at C={self.cost_:g}. Try a lower C.",
                 ConvergenceWarning,
-                stacklevel=6,
             )
         return self
 

@@ -1,6 +1,5 @@
 """Gaussian process regression with scikit-learn's interface."""
 
-import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from itertools import count
@@ -21,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from kernfold._blas import serial_blas
 from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit, centre_and_spread
+from kernfold._warnings import warn
 from kernfold.gp._covariance import runs_in_core
 from kernfold.gp._evidence import Evidence
 from kernfold.gp._inducing import InducingPosterior
@@ -297,11 +297,10 @@ class GPRegressor(GaussianProcessRegressor):
         # On data with no noise, the default's line search ends at the rounding error (status 2).
         rounding = end.status == 2 and (self.kernel is None or self.n_inducing is not None)
         if not end.success and not rounding:
-            warnings.warn(
+            warn(
                 f"The search for hyperparameters stopped after {end.nit} iterations without "
                 f"converging ({end.message}). Scale the data, or add a WhiteKernel term.",
                 ConvergenceWarning,
-                stacklevel=2,
             )
         return end.x, end.fun
 

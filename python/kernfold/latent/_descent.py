@@ -1,6 +1,5 @@
 """The fitting loop of the latent models: race the starts, then finish the best."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from sklearn.gaussian_process.kernels import Kernel, WhiteKernel
 from kernfold._native import core
 from kernfold._progress import progress
 from kernfold._validation import Array
+from kernfold._warnings import warn
 from kernfold.gp._covariance import leaves
 
 _RACE, _WINDOW = 15, 10
@@ -97,8 +97,7 @@ def require_finite_start(loss: float) -> None:
 
 
 def warn_unfinished(label: str, max_iter: int) -> None:
-    warnings.warn(
+    warn(
         f"{label} was still improving after max_iter={max_iter} iterations. Raise max_iter.",
         ConvergenceWarning,
-        stacklevel=3,
     )

@@ -1,6 +1,5 @@
 """The scaled GPLVM, and posing with it."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any, Self
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kernfold._native import core
 from kernfold._validation import Array, atomic_fit
+from kernfold._warnings import warn
 from kernfold.latent._decoder import exact_decoder
 from kernfold.latent._descent import Box, descend, smoother
 from kernfold.latent._goal import Goal
@@ -161,10 +161,9 @@ class ScaledGPLVM(WeightedModel):
             goal, start
         )
         if not result.reached:
-            warnings.warn(
+            warn(
                 "The target is out of reach, so the pose is the nearest that was found. "
                 "The result's `residual` says how near.",
-                stacklevel=2,
             )
         return result
 

@@ -1,6 +1,5 @@
 """The infinite warped mixture model."""
 
-import warnings
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
@@ -18,6 +17,7 @@ from kernfold._blas import serial_blas
 from kernfold._memory import require_memory
 from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit
+from kernfold._warnings import warn
 from kernfold.latent._base import LatentModel
 from kernfold.latent._clusters import ClusterPrior
 from kernfold.latent._coassignment import Coassignment
@@ -154,11 +154,10 @@ class WarpedMixture(ClusterMixin, LatentModel):
             run = Run.of(warp, starts, self.max_iter, lambda done, e: report(ROUNDS + done, e))
             self._summarise(warp, run, Y[first], which)
         if self.acceptance_rate_.min() < _LOW_ACCEPTANCE:
-            warnings.warn(
+            warn(
                 f"A chain accepted only {self.acceptance_rate_.min():.0%} of its moves, so its "
                 f"burn-in was too short. Raise max_iter from {self.max_iter}.",
                 ConvergenceWarning,
-                stacklevel=3,
             )
         return self
 
