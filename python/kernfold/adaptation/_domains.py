@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from kernfold._subspace import ColumnStatistics, Indices, Rows, as_rows, column_statistics
+from kernfold._warnings import warn
 
 SOURCE, TARGET = 1, -1  # The names of the domains when the user gives none.
 ANY_TARGET = np.iinfo(np.int64).min  # Of new rows with no name: no fitted target in particular.
