@@ -1,5 +1,7 @@
 """The calls that all latent models share."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from numbers import Integral
 from typing import Any
 
@@ -10,8 +12,10 @@ from sklearn.utils import Tags, check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kernfold._memory import require_memory
+from kernfold._progress import Report, progress
 from kernfold._validation import Array
 from kernfold.latent._decoder import Decoder
+from kernfold.latent._rows import map_blocks
 from kernfold.latent._units import Units
 
 
@@ -35,7 +39,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
         A row's result does not depend on the other rows, and a training row gets its embedding.
         """
-        return self._place(self._new_rows(X)[1])
+        return self._map_rows("transform", X, self._place)
 
     def inverse_transform(self, Z: Any, return_std: bool = False) -> Any:
         """The expected data at latent points and, if asked, each entry's standard deviation.
@@ -51,9 +55,15 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             )
         if np.abs(Z).max() > 1e100:
             raise ValueError("Z has values beyond 1e100; latents are of the order of 1.")
-        mean, std = self._decode(Z, return_std)
-        mean = self._units.to_data(mean)
-        return (mean, self._units.deviations(std)) if return_std else mean
+        self._require_room(len(Z), 1 + return_std, "Decode them in parts.")
+
+        def decode(rows: slice) -> tuple[Array, ...]:
+            mean, std = self._decode(Z[rows], return_std)
+            mean = self._units.to_data(mean)
+            return (mean, self._units.deviations(std)) if return_std else (mean,)
+
+        results = self._in_blocks("inverse_transform", len(Z), decode)
+        return results if return_std else results[0]
 
     def impute(self, X: ArrayLike, return_std: bool = False) -> Any:
         """A copy of `X` with its NaNs filled and, if asked, each entry's standard deviation.
@@ -61,33 +71,41 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         That is 0 for observed entries. The first call to this, `sample` or `score_samples` takes
         longer, because it tunes the model's density by hiding entries of the training data.
         """
-        X, Y = self._new_rows(X)
-        gaps = np.isnan(X)
-        rows = gaps.any(axis=1)
-        filled, std = X.copy(), np.zeros(X.shape)
-        if rows.any():
-            mean, deviation = self._fill(Y[rows])
-            filled[gaps] = self._units.to_data(mean)[gaps[rows]]
-            std[gaps] = self._units.deviations(deviation)[gaps[rows]]
-        return (filled, std) if return_std else filled
+        check_is_fitted(self)
+        X = self._validate(X, reset=False)
+        self._require_room(len(X), 1 + return_std, "Fill them in parts.")
+
+        def fill(rows: slice) -> tuple[Array, ...]:
+            filled, Y = X[rows].copy(), self._units.to_model(X[rows])
+            gaps, std = np.isnan(filled), np.zeros(filled.shape)
+            if (gapped := gaps.any(axis=1)).any():
+                mean, deviation = self._fill(Y[gapped])
+                filled[gaps] = self._units.to_data(mean)[gaps[gapped]]
+                if return_std:
+                    std[gaps] = self._units.deviations(deviation)[gaps[gapped]]
+            return (filled, std) if return_std else (filled,)
+
+        results = self._in_blocks("impute", len(X), fill)
+        return results if return_std else results[0]
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
         """New rows from the model's density. `random_state=None` takes the model's."""
         check_is_fitted(self)
         check_scalar(n_samples, "n_samples", Integral, min_val=1)
-        require_memory(
-            4.0 * n_samples * self.n_features_in_, f"{n_samples:,} samples", "Draw them in parts."
-        )
+        self._require_room(n_samples, 1, "Draw them in parts.")
         rng = check_random_state(self.random_state if random_state is None else random_state)
-        return self._units.to_data(self._decoder.density.sample(n_samples, rng))
+
+        def draw(rows: slice) -> tuple[Array]:
+            return (self._units.to_data(self._decoder.density.sample(rows.stop - rows.start, rng)),)
+
+        return self._in_blocks("sample", n_samples, draw)[0]
 
     def score_samples(self, X: ArrayLike) -> Array:
         """Each row's log density, in the data's units, over the entries that are not NaN.
 
         Columns that were constant in training have no density, and are left out.
         """
-        Y = self._new_rows(X)[1]
-        return self._decoder.density.log_density(Y) - self._units.log_volume(Y)
+        return self._map_rows("score_samples", X, self._log_density)
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """The mean of `score_samples`."""
@@ -125,6 +143,30 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         check_is_fitted(self)
         X = self._validate(X, reset=False)
         return X, self._units.to_model(X)
+
+    def _require_room(self, n_rows: int, n_arrays: int, advice: str) -> None:
+        require_memory(
+            float(n_arrays) * n_rows * self.n_features_in_, f"A result of {n_rows:,} rows", advice
+        )
+
+    def _bar(self, call: str, total: int | None) -> AbstractContextManager[Report]:
+        return progress(f"{type(self).__name__}.{call}", total, getattr(self, "verbose", False))
+
+    def _in_blocks(
+        self, call: str, n_rows: int, task: Callable[[slice], tuple[Array, ...]]
+    ) -> tuple[Array, ...]:
+        """The task's arrays for all the rows, made a block at a time under the call's bar."""
+        with self._bar(call, n_rows) as report:
+            return map_blocks(task, n_rows, self.n_features_in_, report)
+
+    def _map_rows(self, call: str, X: ArrayLike, task: Callable[[Array], Array]) -> Array:
+        """Check new rows, and apply the task to each block of them in the model's units."""
+        check_is_fitted(self)
+        X = self._validate(X, reset=False)
+        return self._in_blocks(call, len(X), lambda rows: (task(self._units.to_model(X[rows])),))[0]
+
+    def _log_density(self, Y: Array) -> Array:
+        return self._decoder.density.log_density(Y) - self._units.log_volume(Y)
 
     def _decode(self, Z: Array, with_std: bool) -> tuple[Array, Array]:
         return self._decoder.decode(Z, with_std)

@@ -8,6 +8,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel
 
 from kernfold._blocks import is_dask
 from kernfold._memory import require_memory
+from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit
 from kernfold.latent._dimensions import restore, selects_dimensions, squared_slopes, take
 from kernfold.latent._kernels import check_kernel, noise_term
@@ -50,7 +51,7 @@ class BayesianGPLVM(InducingModel):
     random_state : int, RandomState or None, default=None
         For the inducing points, the minibatches and `sample`.
     verbose : bool, default=False
-        Whether to show a progress bar.
+        Whether `fit` and every call on rows show a progress bar.
 
     Attributes
     ----------
@@ -132,16 +133,17 @@ class BayesianGPLVM(InducingModel):
         require_memory(q * (4.0 * held + 50 * q), f"{q:,} latent dimensions", "Lower n_components.")
         priors = check_priors(prior_mean, prior_variance, len(rows), q)
         kernel, table = self._start_kernel(bool(priors)), self._table(rows, **priors)
-        fit, self.lower_bound_ = self._fit_sparse(
-            table, kernel, uncertain=True, batch_size=self.batch_size
-        )
-        self._describe(fit, kernel, reorder=not priors)
-        if fit.own is None:
-            both = self._map(table, _locate_block, 2 * q)
-        else:
-            block = {name: np.asarray(values) for name, values in priors.items()}
-            mean, variance = np.hsplit(fit.own, 2)
-            both = self._widen(mean, variance, Priors.standard(q).for_block(block))
+        with progress(type(self).__name__, None, self.verbose) as report:
+            fit, self.lower_bound_ = self._fit_sparse(
+                table, kernel, report, uncertain=True, batch_size=self.batch_size
+            )
+            self._describe(fit, kernel, reorder=not priors)
+            if fit.own is None:
+                both = self._embed(table, _locate_block, 2 * q, report)
+            else:
+                block = {name: np.asarray(values) for name, values in priors.items()}
+                mean, variance = np.hsplit(fit.own, 2)
+                both = self._widen(mean, variance, Priors.standard(q).for_block(block))
         self.embedding_, self.embedding_variance_ = both[:, :q].copy(), both[:, q:].copy()
         return self
 
@@ -160,7 +162,7 @@ class BayesianGPLVM(InducingModel):
         """
         rows, q = self._check_large_rows(X), self._n_features_out
         table = as_table(rows, **check_priors(prior_mean, prior_variance, len(rows), q))
-        both = self._map(table, _locate_block, 2 * q)
+        both = self._transform_table(table, _locate_block, 2 * q)
         mean = both[:, :q].copy()
         return (mean, both[:, q:].copy()) if return_variance else mean
 

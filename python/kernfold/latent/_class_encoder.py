@@ -11,7 +11,7 @@ from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from kernfold._blas import serial_blas
 from kernfold._native import matmul
 from kernfold._subspace import principal_subspace
-from kernfold._validation import Array, Cached
+from kernfold._validation import Array
 from kernfold.gp._posterior import Posterior
 from kernfold.latent._mixture import LocalMixture
 from kernfold.latent._rows import Indices
@@ -60,7 +60,7 @@ class RowRegression:
         return self.posterior.outputs - self.posterior.leave_one_out()[0]
 
 
-class ClassDensity(Cached, LocalMixture):
+class ClassDensity(LocalMixture):
     """A mixture that can be stored, and that asks only its nearest components.
 
     Most rows are far from most classes, and there every component would add a little.

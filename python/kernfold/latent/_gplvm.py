@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from kernfold._memory import require_memory
 from kernfold._native import core
+from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit
 from kernfold.gp._covariance import translate
 from kernfold.gp._linear import Linear
@@ -66,7 +67,7 @@ class GPLVM(InducingModel):
     random_state : int, RandomState or None, default=None
         For `init="random"`, inducing points and `sample`. Other fits are deterministic.
     verbose : bool, default=False
-        Whether to show a progress bar.
+        Whether `fit` and every call on rows show a progress bar.
 
     Attributes
     ----------
@@ -160,15 +161,17 @@ class GPLVM(InducingModel):
 
     def _fit_inducing(self, X: Array) -> None:
         parameterise(self.back_constraint, np.eye(2), 1)  # A wrong name fails before the long work.
-        table = self._table(X)
-        fit, self.log_likelihood_ = self._fit_sparse(
-            table, self._start_kernel(), uncertain=False, back_constraint=self.back_constraint
-        )
-        posterior, self._encoder = self._decoder.posterior, fit.encoder
-        self.kernel_, self.inducing_points_ = clone(posterior.kernel), posterior.inputs.copy()
-        self.embedding_ = (
-            self._map(table, place_block, self.n_components) if fit.own is None else fit.own
-        )
+        table, kernel = self._table(X), self._start_kernel()
+        with progress(type(self).__name__, None, self.verbose) as report:
+            fit, self.log_likelihood_ = self._fit_sparse(
+                table, kernel, report, uncertain=False, back_constraint=self.back_constraint
+            )
+            posterior, self._encoder = self._decoder.posterior, fit.encoder
+            self.kernel_, self.inducing_points_ = clone(posterior.kernel), posterior.inputs.copy()
+            if fit.own is None:
+                self.embedding_ = self._embed(table, place_block, self.n_components, report)
+            else:
+                self.embedding_ = fit.own
 
     def _fit_gram(self, gram: Array) -> None:
         if (

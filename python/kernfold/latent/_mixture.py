@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from kernfold._native import core, matmul
-from kernfold._validation import Array
+from kernfold._validation import Array, Cached
 from kernfold.latent._rows import Indices
 
 MOST_NEIGHBOURS = 64
@@ -24,7 +24,7 @@ _MOST_TO_FILL, _MOST_TO_SCORE = 32, 512
 
 
 @dataclass(eq=False)
-class LocalMixture:
+class LocalMixture(Cached):
     """A component's scale matrix is spread * (S + size^2 * (pooling * P + ridge * diag(P))).
 
     S is the covariance of its `n_neighbours` rows, and P that of all rows about their neighbours.

@@ -1,11 +1,37 @@
-"""Recognise repeated rows, NaNs included."""
+"""Walk over rows in blocks, and recognise repeated ones, NaNs included."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kernfold._progress import Report
 from kernfold._validation import Array
 
 Indices = NDArray[np.intp]
+
+NUMBERS_PER_BLOCK = 2**20
+_ROWS_PER_BLOCK = 4096
+
+
+def map_blocks(
+    task: Callable[[slice], tuple[Array, ...]], n_rows: int, n_columns: int, report: Report
+) -> tuple[Array, ...]:
+    """Join the arrays that the task gives for each block of rows.
+
+    Blocks bound the memory of a call's temporaries, and the wait for Ctrl-C in NumPy's loops.
+    """
+    step = min(max(NUMBERS_PER_BLOCK // n_columns, 64), _ROWS_PER_BLOCK)
+    results: tuple[Array, ...] = ()
+    for first in range(0, n_rows, step):
+        parts = task(rows := slice(first, min(first + step, n_rows)))
+        report(rows.stop, None)
+        if n_rows <= step:
+            return parts
+        results = results or tuple(np.empty((n_rows, *p.shape[1:]), p.dtype) for p in parts)
+        for result, part in zip(results, parts, strict=True):
+            result[rows] = part
+    return results
 
 
 def row_keys(Y: Array) -> list[bytes]:

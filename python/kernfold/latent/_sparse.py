@@ -12,7 +12,7 @@ from sklearn.utils import check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from kernfold._blocks import is_dask, row_chunks
-from kernfold._progress import Report, progress
+from kernfold._progress import Report
 from kernfold._validation import Array
 from kernfold.gp._inducing import InducingKernel, require_sparse_memory
 from kernfold.latent._ascent import condition
@@ -68,10 +68,17 @@ class InducingModel(LatentModel):
         A row's result does not depend on the other rows, and a training row gets its embedding.
         """
         if not _is_large(X):
-            return self._place(self._new_rows(X)[1])
-        return self._map(as_table(self._check_large_rows(X)), place_block, self._n_features_out)
+            return self._map_rows("transform", X, self._place)
+        table = as_table(self._check_large_rows(X))
+        return self._transform_table(table, place_block, self._n_features_out)
 
-    def _map(self, table: Table, task: Task, width: int) -> Any:
+    def _transform_table(self, table: Table, task: Task, width: int) -> Any:
+        if table.remote:  # The work is yet to come, so there is no progress to show.
+            return self._map(table, task, width, lambda done, objective: None)
+        with self._bar("transform", table.n_rows) as report:
+            return self._map(table, task, width, report)
+
+    def _map(self, table: Table, task: Task, width: int, report: Report) -> Any:
         """What `task(model, block)` gives for each row."""
         model = self
         if table.remote:  # The workers need nothing that has a row for each training row.
@@ -79,7 +86,12 @@ class InducingModel(LatentModel):
             model.init = None
             for name in {"embedding_", "embedding_variance_"} & vars(model).keys():
                 setattr(model, name, np.empty((0, self.n_components)))
-        return table.map(task, model, width)
+        return table.map(task, model, width, report)
+
+    def _embed(self, table: Table, task: Task, width: int, report: Report) -> Any:
+        """`_map` as the last stage of a fit, in which a minibatch of rows counts as one step."""
+        steps = self.n_iter_ + self.n_steps_
+        return self._map(table, task, width, lambda n, _: report(steps + n // _BATCH_ROWS, None))
 
     def _check_large_training_rows(self, X: Any) -> Any:
         """As `_check_training_rows`, but a large array keeps its type and is not yet read."""
@@ -106,6 +118,7 @@ class InducingModel(LatentModel):
         self,
         table: Table,
         kernel: Kernel,
+        report: Report,
         *,
         uncertain: bool,
         batch_size: Any = "auto",
@@ -137,12 +150,11 @@ class InducingModel(LatentModel):
         size = n if batch_size is None else min(n, max(SAMPLE_ROWS, 4 * n_inducing))
         batched = size < n or (isinstance(batch_size, Integral) and batch_size < n)
         sample = np.sort(rng.choice(n, size, replace=False))
-        with progress(type(self).__name__, None, self.verbose) as report:
-            job = settings, self._units, batched, None if table.remote else report
-            fit = table.on_rows(_fit_rows, job, sample)
-            if batched:
-                rows = _BATCH_ROWS if isinstance(batch_size, str) else min(int(batch_size), n)
-                fit = self._fit_batches(fit, table, counts, size, rows, rng, report)
+        job = settings, self._units, batched, None if table.remote else report
+        fit = table.on_rows(_fit_rows, job, sample)
+        if batched:
+            rows = _BATCH_ROWS if isinstance(batch_size, str) else min(int(batch_size), n)
+            fit = self._fit_batches(fit, table, counts, size, rows, rng, report)
         if not fit.finished and self.max_iter > 0:
             warn_unfinished(type(self).__name__, self.max_iter)
         decoder = replace(fit.decoder, partial=table.remote or n > 2 * SAMPLE_ROWS)

@@ -15,14 +15,15 @@ from kernfold._blocks import (
     row_chunks,
     send_once,
 )
+from kernfold._progress import Report
 from kernfold._validation import Array, centre_and_spread
-from kernfold.latent._rows import Indices
+from kernfold.latent._rows import NUMBERS_PER_BLOCK, Indices, map_blocks
 from kernfold.latent._units import Units, require_seen
 
 Block = dict[str, Array]  # Some rows of each array of a table.
 Task = Callable[[Any, Block], Any]  # Takes what all the blocks share, and one block.
 
-_NUMBERS_PER_BLOCK, _CHUNKS_PER_BATCH = 2**20, 8
+_CHUNKS_PER_BATCH = 8
 
 
 def as_table(X: Any, **more: Any) -> "Table":
@@ -47,12 +48,13 @@ class Table:
         units = Units.of_moments(*pool_moments(counts, means, spreads))
         return units, counts.sum(axis=0)[units.scale > 0]
 
-    def map(self, task: Task, shared: Any, width: int) -> Any:
+    def map(self, task: Task, shared: Any, width: int, report: Report) -> Any:
         """The rows that the task gives for each block, `width` numbers in each."""
-        result = np.empty((self.n_rows, width))
-        for rows in self._slices():
-            result[rows] = task(shared, _read(self._arrays, rows))
-        return result
+
+        def run(rows: slice) -> tuple[Array]:
+            return (task(shared, _read(self._arrays, rows)),)
+
+        return map_blocks(run, self.n_rows, self.n_columns, report)[0]
 
     def on_rows(self, task: Task, shared: Any, rows: Indices) -> Any:
         """What the task gives for these rows, which are in increasing order."""
@@ -67,11 +69,9 @@ class Table:
         return self
 
     def _each(self, task: Task) -> Any:
-        return [task(None, _read(self._arrays, rows)) for rows in self._slices()]
-
-    def _slices(self) -> list[slice]:
-        step = max(_NUMBERS_PER_BLOCK // self.n_columns, 256)
-        return [slice(first, first + step) for first in range(0, self.n_rows, step)]
+        step = max(NUMBERS_PER_BLOCK // self.n_columns, 256)
+        blocks = (slice(first, first + step) for first in range(0, self.n_rows, step))
+        return [task(None, _read(self._arrays, rows)) for rows in blocks]
 
 
 class ClusterTable(Table):
@@ -89,7 +89,7 @@ class ClusterTable(Table):
         self._firsts = self._sizes.cumsum() - self._sizes
         self._chunks = [array.to_delayed().ravel() for array in self._arrays.values()]
 
-    def map(self, task: Task, shared: Any, width: int) -> Any:
+    def map(self, task: Task, shared: Any, width: int, report: Report) -> Any:
         arrays = list(self._arrays.values())
         return lazy_rows(_run, arrays, width, (task, shared, list(self._arrays)), slice(None))
 
