@@ -62,7 +62,8 @@ install(TARGETS _cpu DESTINATION kernfold)
 # One module for each level. In a single binary the linker would merge Eigen's inline functions
 # across levels, and baseline code would end up calling AVX code.
 foreach(level IN LISTS levels)
-  add_library(maths_${level} STATIC ${maths})
+  # Objects, since a linker would drop from an archive the files that only register themselves.
+  add_library(maths_${level} OBJECT ${maths})
   target_include_directories(maths_${level} SYSTEM PUBLIC ${eigen_include})
   target_compile_options(maths_${level} PUBLIC ${flags_${level}} -fno-math-errno)
   # All threads come from parallel_for, so that one place decides how many.

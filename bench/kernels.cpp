@@ -35,7 +35,9 @@ void measure(Index n) {
   const double solving = rate(2 * cube, [&] { cholesky.solve(A); });
 
   const RowMatrix Y = RowMatrix::Random(n, 12), X = RowMatrix::Random(n, 2);
-  const Covariance covariance(sum_term(rbf_term(1), white_term()), Vector::Ones(2), {0, 1});
+  auto& terms = Registered<Term>::makers();
+  const TermPointer noisy_rbf = sum_term(terms.at("rbf_term")({1}), terms.at("white_term")({}));
+  const Covariance covariance(noisy_rbf, Vector::Ones(2), {0, 1});
   ExactLikelihood likelihood(Y, covariance);
   const Vector theta = Vector::Zero(2);
   RowMatrix dX;

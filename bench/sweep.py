@@ -113,7 +113,7 @@ def faults(call, rows):
 
 
 def public_calls():
-    """Each exported function, and each method that kernfold itself defines for an exported class."""
+    """Each exported function, and each method that kernfold defines for an exported class."""
     for package in (kernfold, *(import_module(f"kernfold.{name}") for name in SUBPACKAGES)):
         for name in set(package.__all__) - {"show_config"}:
             thing = getattr(package, name)

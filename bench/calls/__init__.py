@@ -57,9 +57,9 @@ CALLS: list[Call] = []
 def call(*names, usual, columns=10, wide=300, least=1, time=1, memory=1, dense=False, forms=True):
     """Register `prepare(name, input) -> Trial` for each public name, such as "GPLVM.fit".
 
-    It is tried on `least`, 30, `usual` and ten times `usual` rows, and at the usual size with `wide`
-    columns and in each of the `FORMS`. `time` and `memory` are the powers of the rows that the
-    manual states. `dense` marks large dense work, which two threads must speed up 1.7 times.
+    It is tried on `least`, 30, `usual` and ten times `usual` rows, and at the usual size with
+    `wide` columns and in each of the `FORMS`. `time` and `memory` are the powers of the rows that
+    the manual states. `dense` marks large dense work, which two threads must speed up 1.7x.
     """
 
     def register(prepare):

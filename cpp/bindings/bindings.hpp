@@ -2,7 +2,7 @@
 #include <pybind11/eigen.h>
 #include <pybind11/stl.h>
 
-#include "linalg/types.hpp"
+#include "gp/registry.hpp"
 
 namespace py = pybind11;
 
@@ -19,6 +19,15 @@ struct Binder {
   enum Stage { kBaseClasses, kRest };
   explicit Binder(void (*bind)(py::module_&), Stage stage = kRest);
 };
+
+// Binds each part that has registered itself, as a function of its numbers.
+template <class Base>
+void bind_registered(py::module_& m) {
+  for (const auto& [name, maker] : Registered<Base>::makers())
+    m.def(name.c_str(), [make = maker](const py::args& numbers) {
+      return make(numbers.cast<std::vector<double>>());
+    });
+}
 
 // Binds a class that Python only constructs and hands on.
 template <class Part, class Base, class... Arguments>

@@ -44,8 +44,7 @@ void bind_engine(py::module_& m) {
 
 void bind_latent(py::module_& m) {
   py::classh<LatentPrior>(m, "LatentPrior", py::module_local());
-  bind_part<NormalPrior, LatentPrior>(m, "NormalPrior");
-  bind_part<UnitScalePrior, LatentPrior>(m, "UnitScalePrior");
+  bind_registered<LatentPrior>(m);
 
   py::classh<LatentMap>(m, "LatentMap", py::module_local());
   bind_part<FreeLatents, LatentMap, Index, Index>(m, "FreeLatents");

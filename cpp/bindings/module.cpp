@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include <map>
 
 #include "bindings/bindings.hpp"
@@ -27,6 +29,8 @@ PYBIND11_MODULE(KERNFOLD_MODULE, m) {
   using namespace kernfold;
   main_thread =
       py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+  // In a child, the thread that forked is the main one.
+  pthread_atfork(nullptr, nullptr, [] { main_thread = PyThread_get_thread_ident(); });
   set_interrupt_hook(raise_pending_signal);
   py::register_local_exception_translator([](std::exception_ptr error) {
     try {

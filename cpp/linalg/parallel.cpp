@@ -19,6 +19,9 @@ constexpr double kFlopsPerThread = 2e6;
 constexpr auto kHookInterval = std::chrono::milliseconds(100);
 
 std::atomic<int> thread_cap{std::numeric_limits<int>::max()};
+std::atomic<int> busy_threads{0};
+const int cores = omp_get_num_procs();
+thread_local bool in_loop = false;
 void (*interrupt_hook)() = nullptr;
 thread_local const std::atomic<bool>* loop_failed = nullptr;
 thread_local Clock::time_point last_hook_call;
@@ -33,10 +36,33 @@ struct FlushTinyResults {
 #endif
 };
 
+// Loops that several Python threads run at once share the cores, as more threads than cores would
+// spin against each other. Results depend on a loop's tasks, and never on how many threads ran
+// them.
+class Team {
+ public:
+  explicit Team(int wanted) : outermost_(!std::exchange(in_loop, true)) {
+    const int others = busy_threads.load(std::memory_order_relaxed);
+    size = wanted > 1 && others > 0
+               ? std::clamp(std::min(cores, thread_cap.load()) - others, 1, wanted)
+               : wanted;
+    if (outermost_) busy_threads.fetch_add(size, std::memory_order_relaxed);
+  }
+  ~Team() {
+    if (!outermost_) return;
+    busy_threads.fetch_sub(size, std::memory_order_relaxed);
+    in_loop = false;
+  }
+  int size;
+
+ private:
+  const bool outermost_;
+};
+
 // A child of fork() inherits libgomp's record of its threads but not the threads, and would wait
 // for them for ever. So dismiss them first; each process starts new ones when it needs them.
-[[maybe_unused]] const int fork_handler =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+[[maybe_unused]] const int fork_handler = pthread_atfork(
+    [] { omp_pause_resource_all(omp_pause_soft); }, nullptr, [] { busy_threads = 0; });
 }  // namespace
 
 int max_threads() {
@@ -50,8 +76,8 @@ int threads_for(double flops) {
 }
 
 void detail::run_tasks(Index count, int threads, const std::function<void(Index, int)>& body) {
-  threads = static_cast<int>(std::min<Index>(threads, count));
-  if (threads <= 1) {
+  const Team team(static_cast<int>(std::min<Index>(threads, count)));
+  if (team.size <= 1) {
     [[maybe_unused]] const FlushTinyResults flush;
     for (Index task = 0; task < count; ++task) {
       check_interrupt();
@@ -59,11 +85,15 @@ void detail::run_tasks(Index count, int threads, const std::function<void(Index,
     }
     return;
   }
-  std::atomic<Index> next{0};
+  std::atomic<Index> next;
   std::atomic<bool> failed{false};
   std::exception_ptr error;
-#pragma omp parallel num_threads(threads)
+  // A race detector cannot see OpenMP's barriers. This store, each thread's first and last change
+  // of `next`, and the load below show it the same order.
+  next.store(0);
+#pragma omp parallel num_threads(team.size)
   {
+    const bool was_in_loop = std::exchange(in_loop, true);
     [[maybe_unused]] const FlushTinyResults flush;
     const auto* outer = std::exchange(loop_failed, &failed);
     try {
@@ -75,7 +105,10 @@ void detail::run_tasks(Index count, int threads, const std::function<void(Index,
       if (!failed.exchange(true)) error = std::current_exception();
     }
     loop_failed = outer;
+    in_loop = was_in_loop;
+    next += 0;
   }
+  next.load();
   if (error) std::rethrow_exception(error);
 }
 

@@ -4,13 +4,6 @@
 
 namespace kernfold {
 namespace {
-#if defined(EIGEN_VECTORIZE_AVX512)
-constexpr Index kLanes = 8;
-#elif defined(EIGEN_VECTORIZE_AVX)
-constexpr Index kLanes = 4;
-#else
-constexpr Index kLanes = 2;
-#endif
 using Lanes = Eigen::Array<double, kLanes, 1>;
 using Load = Eigen::Map<const Lanes>;
 

@@ -12,6 +12,15 @@ using VectorView = Eigen::Ref<const Vector>;
 using MatrixView = Eigen::Ref<const Matrix>;
 using RowMatrixView = Eigen::Ref<const RowMatrix>;  // NumPy's default order.
 
+// The numbers in one vector register.
+#if defined(EIGEN_VECTORIZE_AVX512)
+constexpr Index kLanes = 8;
+#elif defined(EIGEN_VECTORIZE_AVX)
+constexpr Index kLanes = 4;
+#else
+constexpr Index kLanes = 2;
+#endif
+
 // The indices from `begin` up to, and not including, `end`.
 struct Range {
   Index begin, end;

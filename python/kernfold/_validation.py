@@ -1,5 +1,6 @@
 """What every estimator shares in handling its input."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
@@ -7,6 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import validate_data
 
 Array = NDArray[np.float64]
 
@@ -37,6 +39,33 @@ def atomic_fit(
             raise
 
     return guarded
+
+
+def new_rows(estimator: Any, X: Any, allow_nan: bool = False) -> Array:
+    """The rows given to a fitted estimator as float64, checked against its training columns.
+
+    scikit-learn's checks take longer than most predictions for a few rows, and ten times that for a
+    data frame. So a plain table that would pass them does not go through them.
+    """
+    rows = _plain_rows(estimator, X)
+    if rows is not None and (not np.isinf(rows).any() if allow_nan else np.isfinite(rows).all()):
+        return rows
+    finite = "allow-nan" if allow_nan else True
+    return validate_data(estimator, X, reset=False, dtype=np.float64, ensure_all_finite=finite)
+
+
+def _plain_rows(estimator: Any, X: Any) -> Array | None:
+    """X, if it is an array or a pandas frame of real numbers with the training columns."""
+    names = getattr(estimator, "feature_names_in_", None)
+    if names is not None:
+        pandas = sys.modules.get("pandas")
+        if not (pandas and type(X) is pandas.DataFrame and X.columns.tolist() == names.tolist()):
+            return None
+        X = X.to_numpy()
+    if type(X) is not np.ndarray or X.dtype.kind not in "fiu" or X.size == 0:
+        return None
+    matches = X.shape[1:] == (getattr(estimator, "n_features_in_", None),)
+    return X.astype(np.float64, copy=False) if matches else None
 
 
 class Cached:

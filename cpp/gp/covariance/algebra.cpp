@@ -114,10 +114,11 @@ struct Power final : Term {
   const TermPointer base;
   const double exponent;
 };
+
+const Registered<Term> constant("constant_term", construct<Term, Constant>);
+const Registered<Term> white("white_term", construct<Term, White>);
 }  // namespace
 
-TermPointer constant_term() { return std::make_shared<Constant>(); }
-TermPointer white_term() { return std::make_shared<White>(); }
 TermPointer sum_term(TermPointer left, TermPointer right) {
   return std::make_shared<Sum>(left, right);
 }

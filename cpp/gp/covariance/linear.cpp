@@ -3,9 +3,11 @@
 
 namespace kernfold {
 namespace {
-// sum_q w_q x_q z_q
+// sum_q w_q x_q z_q, with a weight for each dimension or one in all.
 struct Linear final : Term {
-  explicit Linear(Index weights) : Term(weights, weights > 1 ? weights : 0) {}
+  explicit Linear(Index weights) : Term(weights, weights > 1 ? weights : 0) {
+    require(weights > 0, "A linear kernel needs at least one weight.");
+  }
 
   void add_value(const Patch& patch, const double* p, double scale, Strip K) const override {
     for (Index q = 0; q < patch.X.cols(); ++q) {
@@ -58,11 +60,8 @@ struct DotProduct final : Term {
   static constexpr double kUnitWeight = 1;
   const Linear linear{1};
 };
-}  // namespace
 
-TermPointer linear_term(Index weights) {
-  require(weights > 0, "A linear kernel needs at least one weight.");
-  return std::make_shared<Linear>(weights);
-}
-TermPointer dot_product_term() { return std::make_shared<DotProduct>(); }
+const Registered<Term> linear("linear_term", construct<Term, Linear, Index>);
+const Registered<Term> dot_product("dot_product_term", construct<Term, DotProduct>);
+}  // namespace
 }  // namespace kernfold

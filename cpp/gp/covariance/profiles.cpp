@@ -93,17 +93,17 @@ struct Periodic final : RadialTerm {
     slopes->by_log_shape = -2 * rate * k * sine.square();
   }
 };
-}  // namespace
-
-TermPointer rbf_term(Index scales) { return std::make_shared<Rbf>(scales); }
 
 TermPointer matern_term(Index scales, double nu) {
   require(nu >= 1e-3, "The nu of a Matern kernel must be at least 0.001.");
-  if (nu > 1e15) return rbf_term(scales);  // Equal to rounding.
+  if (nu > 1e15) return std::make_shared<Rbf>(scales);  // Equal to rounding.
   if (nu == 0.5 || nu == 1.5 || nu == 2.5) return std::make_shared<HalfIntegerMatern>(scales, nu);
   return std::make_shared<Matern>(scales, nu);
 }
 
-TermPointer rational_quadratic_term() { return std::make_shared<RationalQuadratic>(); }
-TermPointer periodic_term() { return std::make_shared<Periodic>(); }
+const Registered<Term> rbf("rbf_term", construct<Term, Rbf, Index>);
+const Registered<Term> matern("matern_term", matern_term);
+const Registered<Term> rational("rational_quadratic_term", construct<Term, RationalQuadratic>);
+const Registered<Term> periodic("periodic_term", construct<Term, Periodic>);
+}  // namespace
 }  // namespace kernfold

@@ -46,6 +46,22 @@ PatchArray RadialTerm::squared_distances(const Patch& patch, const double* param
   return r2;
 }
 
+std::pair<Vector, Vector> RadialTerm::tabulate(VectorView r2) const {
+  require(!has_shape_, "This covariance function has a shape as well as length scales.");
+  Vector values(r2.size()), by_r2(r2.size());
+  for (Index i = 0; i < count_pieces(r2.size(), kPanel * kTile); ++i) {
+    const Range part = piece(i, kPanel * kTile, r2.size());
+    const auto flat = [&](PatchArray& a) { return Eigen::Map<Vector>(a.data(), part.size()); };
+    PatchArray distances = PatchArray::Zero(kPanel, count_pieces(part.size(), kPanel)), k;
+    flat(distances) = r2.segment(part.begin, part.size());
+    Slopes slopes;
+    profile(distances, 0, k, &slopes);
+    values.segment(part.begin, part.size()) = flat(k);
+    by_r2.segment(part.begin, part.size()) = flat(slopes.by_r2);
+  }
+  return {values, by_r2};
+}
+
 void RadialTerm::add_value(const Patch& patch, const double* parameters, double scale,
                            Strip K) const {
   PatchArray k;

@@ -4,7 +4,7 @@
 namespace kernfold {
 // A function of r2 = sum_q ((x_q - z_q) / scale_q)^2. A subclass gives that function; the
 // distances and the chain rule are here. The hyperparameters are one that shapes the function, if
-// it has one, and then the scales.
+// it has one, and then the scales: one for each dimension, or one in all.
 class RadialTerm : public Term {
  public:
   RadialTerm(Index scales, bool has_shape);
@@ -13,6 +13,9 @@ class RadialTerm : public Term {
                  Strip K) const override;
   double add_gradient(const Patch& patch, const double* parameters, double scale, ConstStrip W,
                       PatchGradient gradient) const override;
+
+  // The function and its derivative at each r2, for a term without a shape.
+  std::pair<Vector, Vector> tabulate(VectorView r2) const;
 
  protected:
   struct Slopes {

@@ -6,6 +6,7 @@
 #pragma once
 #include <memory>
 
+#include "gp/registry.hpp"
 #include "linalg/panels.hpp"
 
 namespace kernfold {
@@ -57,15 +58,7 @@ using TermPointer = std::shared_ptr<Term>;
 inline Strip view(PatchArray& a) { return {a.data(), kPanel, a.cols()}; }
 inline ConstStrip const_view(const PatchArray& a) { return {a.data(), kPanel, a.cols()}; }
 
-// Terms with `scales` or `weights` have one for each dimension, or one in all.
-TermPointer constant_term();
-TermPointer white_term();
-TermPointer linear_term(Index weights);
-TermPointer dot_product_term();
-TermPointer rbf_term(Index scales);
-TermPointer matern_term(Index scales, double nu);
-TermPointer rational_quadratic_term();
-TermPointer periodic_term();
+// The other terms are in Registered<Term>.
 TermPointer sum_term(TermPointer left, TermPointer right);
 TermPointer product_term(TermPointer left, TermPointer right);
 TermPointer power_term(TermPointer base, double exponent);

@@ -3,13 +3,6 @@
 #include "linalg/panels.hpp"
 
 namespace kernfold {
-#if defined(EIGEN_VECTORIZE_AVX512)
-constexpr Index kLanes = 8;
-#elif defined(EIGEN_VECTORIZE_AVX)
-constexpr Index kLanes = 4;
-#else
-constexpr Index kLanes = 2;
-#endif
 constexpr Index kRegisters = 6;  // Enough independent sums to hide the latency of each.
 constexpr Index kBlock = kRegisters * kLanes;
 static_assert(kBlock % kPanel == 0);

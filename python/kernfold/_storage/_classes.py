@@ -21,7 +21,7 @@ from sklearn.svm import LinearSVC
 
 from kernfold import adaptation, gp, latent, motion
 from kernfold.adaptation import _mixture, _ridge, _views
-from kernfold.gp import _inducing, _laplace, _posterior
+from kernfold.gp import _inducing, _laplace, _posterior, _radial
 from kernfold.latent import (
     _back_constraints,
     _class_encoder,
@@ -53,6 +53,7 @@ _PARTS = [
     _views.CountScaler,
     _views.EvenScaler,
     gp.Linear,
+    *_radial.Radial.__subclasses__(),
     motion.Skeleton,
     _posterior.Posterior,
     _back_constraints.KernelEncoder,

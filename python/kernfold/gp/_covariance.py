@@ -1,6 +1,6 @@
 """Translate scikit-learn's kernel objects into the core's covariance functions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,9 @@ from sklearn.gaussian_process import kernels
 from sklearn.gaussian_process.kernels import Kernel
 
 from kernfold._native import core
+from kernfold.gp._hyperparameters import hyperparameters, leaves
 from kernfold.gp._linear import Linear
+from kernfold.gp._radial import Radial
 
 # Looked up by exact type, because a subclass may compute anything.
 _TERMS: dict[type, Callable[[Any], Any]] = {
@@ -27,23 +29,16 @@ _TERMS: dict[type, Callable[[Any], Any]] = {
 
 
 def _term(kernel: Kernel) -> Any:
-    return _TERMS[type(kernel)](kernel)
+    return kernel.term() if isinstance(kernel, Radial) else _TERMS[type(kernel)](kernel)
 
 
-def leaves(kernel: Kernel) -> Iterator[Kernel]:
-    """The kernels that sums, products and powers combine, in the order of `theta`."""
-    if type(kernel) in (kernels.Sum, kernels.Product):
-        yield from leaves(kernel.k1)
-        yield from leaves(kernel.k2)
-    elif type(kernel) is kernels.Exponentiation:
-        yield from leaves(kernel.kernel)
-    else:
-        yield kernel
+def _is_known(leaf: Kernel) -> bool:
+    return type(leaf) in _TERMS or isinstance(leaf, Radial)
 
 
 def runs_in_core(kernel: Kernel) -> bool:
     """Whether `translate` knows every part of the kernel."""
-    return all(type(leaf) in _TERMS for leaf in leaves(kernel))
+    return all(map(_is_known, leaves(kernel)))
 
 
 def translate(kernel: Kernel) -> Any:
@@ -51,17 +46,17 @@ def translate(kernel: Kernel) -> Any:
     values: list[float] = []
     free: list[int] = []
     for leaf in leaves(kernel):
-        if type(leaf) not in _TERMS:
+        if not _is_known(leaf):
             known = ", ".join(kind.__name__ for kind in _TERMS)
             raise TypeError(f"The kernel must be built from {known}; got {type(leaf).__name__}.")
-        for hyperparameter in leaf.hyperparameters:
-            value = np.ravel(getattr(leaf, hyperparameter.name)).astype(np.float64)
-            if not (np.isfinite(value) & (value >= 0)).all():
-                raise ValueError(
-                    f"The {hyperparameter.name} of {type(leaf).__name__} must be finite and not "
-                    f"negative; got {value}."
-                )
-            if not hyperparameter.fixed:
-                free.extend(range(len(values), len(values) + value.size))
-            values.extend(value)
+    for leaf, about in hyperparameters(kernel):
+        own = np.ravel(getattr(leaf, about.name)).astype(np.float64).tolist()
+        if not all(0 <= value < np.inf for value in own):
+            raise ValueError(
+                f"The {about.name} of {type(leaf).__name__} must be finite and not negative; "
+                f"got {own}."
+            )
+        if not about.fixed:
+            free.extend(range(len(values), len(values) + len(own)))
+        values.extend(own)
     return core.Covariance(_term(kernel), np.array(values), free)

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.gaussian_process import kernels
 from sklearn.gaussian_process.kernels import Kernel
 
+from kernfold.gp._hyperparameters import hyperparameters
 from kernfold.gp._linear import Linear
 
 
@@ -31,7 +32,7 @@ class Summand(NamedTuple):
 
 
 def _count(kernel: Kernel) -> int:
-    return sum(hyperparameter.n_elements for hyperparameter in kernel.hyperparameters)
+    return sum(about.n_elements for _, about in hyperparameters(kernel))
 
 
 def _times(left: Summand, right: Summand) -> Summand:
