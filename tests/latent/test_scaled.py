@@ -90,6 +90,13 @@ def test_pose_is_the_optimum_that_scipy_finds(model):
     assert loss.evaluate(point)[0] == pytest.approx(best.fun, abs=0.05)
 
 
+def test_key_poses_come_back_as_they_are():
+    keys = np.random.default_rng(0).normal(size=(8, 30))
+    model = ScaledGPLVM().fit(keys)
+    for key in keys:
+        assert_allclose(model.solve_pose(lambda row: row[:6], key[:6]).pose, key, atol=0.25)
+
+
 def test_constraints_combine_whatever_their_units(model):
     constraints = [lambda row: row[:2], lambda row: 1e-4 * row[3]]
     jacobians = [lambda row: np.eye(5)[:2], None]

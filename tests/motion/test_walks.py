@@ -99,6 +99,21 @@ def test_hands_and_feet_give_the_other_joints(walk, training, step, held_out):
     assert np.less(errors["model"], errors["nearest"]).all()
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "training, step, held_out",
+    [(["35_02"], 2, ["35_01"]), (TRAINING, 4, ["07_02"]), (["07_02"], 4, ["07_01"])],
+)
+def test_posing_beats_the_copy_however_the_latents_lie(walk, training, step, held_out, seed):
+    class Shaken(ScaledGPLVM):  # Enough to reach another optimum, as other rounding does.
+        def fit(self, X):
+            return super().fit(np.random.default_rng(seed).normal(X, 1e-4))
+
+    motions = [[walk(trial)[::step] for trial in trials] for trials in (training, held_out)]
+    errors = walks.posing_errors(Shaken(), *motions)
+    assert np.less(errors["model"], [0.6, 0.96] * np.array(errors["nearest"])).all()
+
+
 def test_dragging_a_hand_moves_the_pose_smoothly_and_stops_at_arms_length(poser):
     features, model = poser
     hand = JointPositions(features, "rhand", relative_to="rclavicle")

@@ -9,6 +9,7 @@ from kernfold._native import core, matmul
 from kernfold._subspace import principal_subspace
 from kernfold._validation import Array
 from kernfold.gp._covariance import translate
+from kernfold.gp._hyperparameters import with_theta
 from kernfold.latent._decoder import Decoder, exact_decoder
 from kernfold.latent._rows import Indices
 
@@ -59,7 +60,7 @@ class Departure:
         white = max(_NOISES, key=lambda white: evidence(1.0, white))
         style = max(_STYLES, key=lambda style: evidence(style, white))
         evidence(style, white)
-        kernel = kernel.clone_with_theta(np.log([style, white]))
+        kernel = with_theta(kernel, np.log([style, white]))
         decoder = exact_decoder(kernel, inputs, residuals, np.ones(len(frames)))
         scales = np.maximum(core.column_weights(likelihood) ** -2, usual[columns] / (1 + white))
         excess = np.median(np.nanmean(residuals**2, axis=0) / usual[columns])

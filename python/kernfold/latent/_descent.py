@@ -11,7 +11,7 @@ from kernfold._native import core
 from kernfold._progress import progress
 from kernfold._validation import Array
 from kernfold._warnings import warn
-from kernfold.gp._covariance import leaves
+from kernfold.gp._hyperparameters import bounds_of, count_theta, leaves, theta_of
 
 _RACE, _WINDOW = 15, 10
 
@@ -34,11 +34,11 @@ class Box(NamedTuple):
         """The noise is far better determined than the rest, so it takes shorter steps."""
         noise = min(1.0, 15 / np.sqrt(n_rows))
         units = [
-            np.full(leaf.n_dims, noise if type(leaf) is WhiteKernel else 1.0)
+            np.full(count_theta(leaf), noise if type(leaf) is WhiteKernel else 1.0)
             for leaf in leaves(kernel)
         ]
-        lower, upper = kernel.bounds.reshape(-1, 2).T
-        return cls(kernel.theta, lower, upper, np.concatenate(units))
+        lower, upper = bounds_of(kernel).T
+        return cls(theta_of(kernel), lower, upper, np.concatenate(units))
 
     def then(self, other: "Box") -> "Box":
         return Box(*(np.concatenate(pair) for pair in zip(self, other, strict=True)))

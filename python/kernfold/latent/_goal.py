@@ -42,6 +42,9 @@ class Goal:
             raise ValueError("The constraint must always give the same number of values.")
         return values[self._pinned] - self._target
 
+    def misses(self, rows: Array) -> Array:
+        return np.array([self.miss(row) for row in rows])
+
     def slopes(self, row: Array, scales: Array) -> Array:
         """Derivatives by the row in steps of `scales`, which are 0 for columns that stay put."""
         blocks = [

@@ -14,9 +14,11 @@ from kernfold._native import core
 from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit
 from kernfold.gp._covariance import translate
+from kernfold.gp._hyperparameters import count_theta, theta_of, with_theta
 from kernfold.latent._decoder import exact_decoder
 from kernfold.latent._descent import Box, descend
 from kernfold.latent._dynamics import Dynamics, balance, transitions
+from kernfold.latent._kernels import check_kernel
 from kernfold.latent._rows import Indices
 from kernfold.latent._sequences import (
     check_lengths,
@@ -26,7 +28,7 @@ from kernfold.latent._sequences import (
     starting_path,
 )
 from kernfold.latent._starts import check_init
-from kernfold.latent._weighted import WeightedModel, check_noisy
+from kernfold.latent._weighted import WeightedModel
 
 _LEARNING = ("balanced", "map", "fixed", "two-stage")
 _EM_ROUNDS, _DRAWS_FOR_STD = 10, 32
@@ -137,10 +139,10 @@ class GPDM(WeightedModel):
         path = starting_path(rows, self.lengths_, pace, q, init, self.random_state)
         solution = self._learn(likelihood, kernel, dynamics_kernel, path, rows)
         self._absorb_weights(likelihood)
-        latents, theta, drift, own = np.split(solution, np.cumsum([n * q, kernel.n_dims, 1]))
+        latents, theta, drift, own = np.split(solution, np.cumsum([n * q, count_theta(kernel), 1]))
         self.embedding_, self.drift_variance_ = latents.reshape(n, q), float(np.exp(drift[0]))
-        self.kernel_ = kernel.clone_with_theta(theta)
-        self.dynamics_kernel_ = dynamics_kernel.clone_with_theta(own)
+        self.kernel_ = with_theta(kernel, theta)
+        self.dynamics_kernel_ = with_theta(dynamics_kernel, own)
 
         Y = self._units.to_model(X)
         seen = ~np.isnan(Y).all(axis=1)
@@ -259,7 +261,7 @@ class GPDM(WeightedModel):
         noise = WhiteKernel(step * (0.025 if self.learning == "fixed" else 0.5), (0.025 * step, 10))
         default = ConstantKernel(2.5 * step, (1e-3 * step, 100.0)) * RBF(2.0, (1.0, 100.0))
         kernel = default if self.dynamics_kernel is None else self.dynamics_kernel
-        return check_noisy(kernel, noise, self.order * self.n_components)
+        return check_kernel(kernel, self.order * self.n_components, noise)
 
     def _learn(
         self, likelihood: Any, kernel: Kernel, own: Kernel, path: Array, rows: Array
@@ -271,7 +273,7 @@ class GPDM(WeightedModel):
         prior = core.DynamicsPrior(steps, translate(own), weight)
         objective = core.LatentObjective(likelihood, prior, core.FreeLatents(n, q))
         drift = Box(np.log([0.1]), np.log([1e-6]), np.log([10.0]), np.ones(1))
-        last = _held(own.theta) if self.learning == "fixed" else Box.of_kernel(own, n)
+        last = _held(theta_of(own)) if self.learning == "fixed" else Box.of_kernel(own, n)
         theta = Box.of_kernel(kernel, n).then(drift).then(last)
 
         def run(start: Box, verbose: bool = False) -> Any:

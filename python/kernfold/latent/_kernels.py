@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.gaussian_process.kernels import (
     ConstantKernel,
     DotProduct,
@@ -14,7 +13,8 @@ from sklearn.gaussian_process.kernels import (
 )
 
 from kernfold._native import core
-from kernfold.gp._covariance import leaves, translate
+from kernfold.gp._covariance import translate
+from kernfold.gp._hyperparameters import copy_kernel, count_theta, leaves
 from kernfold.gp._linear import Linear
 
 NOISE_FLOOR = 1e-5  # As a share of the data's variance.
@@ -33,16 +33,16 @@ def default_kernel() -> Kernel:
     return ConstantKernel(1.0, (1e-2, 10.0)) * Matern(1.0, "fixed", nu=1.5) + noise_term()
 
 
-def check_kernel(kernel: Any, n_components: int) -> Kernel:
-    """A copy of a user's kernel that has a noise term, or the default for None."""
+def check_kernel(kernel: Any, n_components: int, noise: Kernel | None = None) -> Kernel:
+    """A copy of a user's kernel, with `noise` if it has no noise term, or the default for None."""
     if kernel is None:
         return default_kernel()
     if not isinstance(kernel, Kernel):
         raise ValueError(f"kernel must be a kernel object, such as 1.0 * RBF(); got {kernel!r}.")
     translate(kernel).check_dimensions(n_components)
-    kernel = clone(kernel)
+    kernel = copy_kernel(kernel)
     noisy = any(type(leaf) is WhiteKernel for leaf in leaves(kernel))
-    return kernel if noisy else kernel + noise_term()
+    return kernel if noisy else kernel + (noise or noise_term())
 
 
 def noise_variance(kernel: Kernel, n_components: int) -> float:
@@ -66,5 +66,5 @@ def is_linear(kernel: Kernel) -> bool:
 def latent_prior(kernel: Kernel) -> Any:
     """The normal prior, unless the kernel could follow the latents as they shrink to nothing."""
     parts = [leaf for leaf in leaves(kernel) if type(leaf) not in (ConstantKernel, WhiteKernel)]
-    rigid = all(leaf.n_dims == 0 and type(leaf) not in (Linear, DotProduct) for leaf in parts)
+    rigid = all(count_theta(leaf) == 0 and type(leaf) not in (Linear, DotProduct) for leaf in parts)
     return core.NormalPrior() if rigid else core.UnitScalePrior()

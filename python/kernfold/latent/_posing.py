@@ -2,20 +2,26 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kernfold._memory import require_memory
 from kernfold._native import core, matmul
 from kernfold._validation import Array, Cached
+from kernfold.gp._posterior import Posterior
 from kernfold.latent._decoder import Decoder
 from kernfold.latent._goal import Goal
+from kernfold.latent._rows import Indices
+from kernfold.latent._starts import squared_distances
 from kernfold.latent._units import Units
 from kernfold.latent._weighted import held_out_errors
 
-_CAUTION = 200.0
+_CAUTION = 50.0
 _STARTS, _MOST_CANDIDATES = 3, 512
+_POOLED = 5  # About how many similar poses make a typical one.
+_ALIKE = 0.5  # A mean squared difference in standard units. Unrelated poses have 2.
+_CLEAR_RATIO, _CLEAR_NATS = 2.0, 1.0  # By how much a later start must beat the first.
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +68,55 @@ class Style(Cached):
         C = (matmul(errors.T, errors) + 0.03 * matmul(rows.T, rows)) / len(rows)
         return (C + np.diag(C.diagonal())) / 2
 
+    @cached_property
+    def typical(self) -> Posterior:
+        """From latents to the training poses, each averaged with those most like it.
+
+        The decoder replays every twitch of a thumb, which a new take does not repeat. A pose that
+        is like no other adds to no other, so key frames stay as they are.
+        """
+        known = self.decoder.posterior
+        rows, k = known.outputs, min(_POOLED, len(known.outputs) - 1)
+        apart = self._distances(rows)
+        apart /= np.partition(apart, k, axis=1)[:, [k]] + 1e-12
+        standard = rows / (rows.std(axis=0) + 1e-300) / np.sqrt(rows.shape[1])
+        apart[:, (squared_distances(standard) < _ALIKE).sum(axis=0) < 2] = np.inf
+        weights = np.exp(-apart, out=apart)
+        np.fill_diagonal(weights, 1)
+        pooled = matmul(weights, rows) / weights.sum(axis=1, keepdims=True)
+        return Posterior(known.kernel, known.inputs, pooled)
+
+    @cached_property
+    def candidates(self) -> tuple[Array, Array, Indices]:
+        """Training poses to start from, their latents, and the three that are most like each."""
+        some = slice(None, None, 1 + (len(self.decoder.latents) - 1) // _MOST_CANDIDATES)
+        rows = self.decoder.posterior.outputs[some]
+        neighbours = np.argsort(self._distances(rows), axis=1)[:, :3]
+        return self.units.to_data(rows), self.decoder.latents[some], neighbours
+
     def locate(self, pose: Array) -> Array:
         return self.decoder.place(self.units.to_model(pose[np.newaxis]))[0]
 
     def decode(self, latents: Array) -> Array:
-        return self.units.to_data(self.decoder.decode(latents, False)[0])
+        return self.units.to_data(self.typical.predict(latents)[0])
+
+    def _distances(self, rows: Array) -> Array:
+        return squared_distances(rows / np.sqrt(self.covariance.diagonal()))
+
+
+class _Found(NamedTuple):
+    point: Array
+    loss: float
+    residual: float
+    reached: bool
+
+    def beats(self, earlier: "_Found") -> bool:
+        """Small differences in loss come from how the latents happen to lie, and decide nothing."""
+        if self.reached != earlier.reached:
+            return self.reached
+        if not self.reached:
+            return self.residual < earlier.residual
+        return _CLEAR_RATIO * self.loss + _CLEAR_NATS < earlier.loss
 
 
 class Blend:
@@ -87,7 +137,7 @@ class Blend:
             own, ratios = np.flatnonzero(ratios), ratios[ratios > 0]
             covariance[np.ix_(own, own)] += share * style.covariance * np.outer(ratios, ratios)
             offset = (style.units.mean - self._mean)[self._free] / scales
-            parts.append((style.decoder.posterior.native, own, ratios, offset, share))
+            parts.append((style.typical.native, own, ratios, offset, share))
         self._covariance = covariance
         self.loss = core.PoseLoss(parts, covariance, _CAUTION)
 
@@ -98,9 +148,12 @@ class Blend:
         def slopes(point: Array) -> Array:
             return goal.slopes(self._pose(point), self._scales)[:, self._free]
 
-        starts = self._search(goal) if start is None else [self._resume(start)]
-        found = [self.loss.solve(miss, slopes, self._point(*parts)) for parts in starts]
-        point, _, residual, reached = min(found, key=lambda f: (0, f[1]) if f[3] else (1, f[2]))
+        best = None
+        for parts in self._search(goal) if start is None else [self._resume(start)]:
+            found = _Found(*self.loss.solve(miss, slopes, self._point(*parts)))
+            best = found if best is None or found.beats(best) else best
+        assert best is not None
+        point, _, residual, reached = best
         pose, rest, latents = self._pose(point), point[self._free.sum() :], []
         for style, share in zip(self._styles, self._shares, strict=True):
             latent, rest = np.split(rest, [style.decoder.latents.shape[1] if share > 0 else 0])
@@ -137,22 +190,32 @@ class Blend:
     def _search(self, goal: Goal) -> list[tuple[Array, list[Array | None]]]:
         """The leading style's poses that are cheapest to bend to the goal, and lie well apart."""
         leader = self._styles[self._shares.argmax()]
-        latents = leader.decoder.latents
-        latents = latents[:: 1 + (len(latents) - 1) // _MOST_CANDIDATES]
-        poses = leader.decode(latents)
-        misses = np.array([goal.miss(pose) for pose in poses])
+        poses, latents, neighbours = leader.candidates
+        misses = goal.misses(poses)
         nearest = np.nan_to_num(np.abs(misses).max(axis=1), nan=np.inf).argmin()
         J = np.nan_to_num(goal.slopes(poses[nearest], self._scales)[:, self._free])
-        spread = J @ self._covariance @ J.T
-        spread += np.diag(0.01 * spread.diagonal() + 1e-12 * (spread.max() or 1.0))
-        costs = np.nan_to_num(
-            np.sum(misses.T * np.linalg.solve(spread, misses.T), axis=0), nan=np.inf
-        )
-        starts: list[tuple[Array, list[Array | None]]] = []
-        while not starts or (len(starts) < _STARTS and costs.min() < np.inf):
-            best = costs.argmin()
-            starts.append(
-                (poses[best], [latents[best] if s is leader else None for s in self._styles])
-            )
+        costs = _bending_costs(misses, neighbours, J * np.sqrt(self._covariance.diagonal()))
+        chosen: list[int] = []
+        while not chosen or (len(chosen) < _STARTS and costs.min() < np.inf):
+            chosen.append(best := int(costs.argmin()))
             costs[np.linalg.norm(latents - latents[best], axis=1) <= 0.5 * latents.std()] = np.inf
-        return starts
+        return [
+            (poses[i], [latents[i] if style is leader else None for style in self._styles])
+            for i in chosen
+        ]
+
+
+def _bending_costs(misses: Array, neighbours: Indices, J: Array) -> Array:
+    """The squared length of the move, with slopes J, that would undo each pose's miss.
+
+    A pose may first go up to half way to a neighbour for free, or else a fast walk, whose frames
+    lie far apart, would lose to a slow one. Nothing here depends on the latents.
+    """
+    spread = J @ J.T
+    spread += np.diag(0.01 * spread.diagonal() + 1e-12 * (spread.max() or 1.0))
+    with np.errstate(all="ignore"):
+        here = (misses @ np.linalg.inv(np.linalg.cholesky(spread)).T)[:, np.newaxis]
+        ways = np.nan_to_num(here - here[neighbours, 0], posinf=0, neginf=0)
+        shares = np.nan_to_num((ways * here).sum(axis=2) / np.square(ways).sum(axis=2))
+        left = here - np.clip(shares, 0, 0.5)[..., np.newaxis] * ways
+        return np.nan_to_num(np.square(left).sum(axis=2).min(axis=1), nan=np.inf, posinf=np.inf)

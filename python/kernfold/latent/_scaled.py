@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from kernfold._native import core
 from kernfold._validation import Array, atomic_fit
 from kernfold._warnings import warn
+from kernfold.gp._hyperparameters import with_theta
 from kernfold.latent._decoder import exact_decoder
 from kernfold.latent._descent import Box, descend, smoother
 from kernfold.latent._goal import Goal
@@ -113,7 +114,7 @@ class ScaledGPLVM(WeightedModel):
         objective.evaluate(fit.solution)
         self._absorb_weights(likelihood)
         latents = objective.latents(fit.solution)
-        self.kernel_, self.n_iter_ = kernel.clone_with_theta(fit.solution[n * q :]), fit.n_iter
+        self.kernel_, self.n_iter_ = with_theta(kernel, fit.solution[n * q :]), fit.n_iter
         self.embedding_ = np.where(which[:, np.newaxis] >= 0, latents[which], 0.0)
         counts = np.bincount(which[which >= 0]).astype(np.float64)
         self._decoder = exact_decoder(self.kernel_, latents, self._units.to_model(X[first]), counts)

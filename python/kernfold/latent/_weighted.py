@@ -29,12 +29,6 @@ def held_out_errors(decoder: Decoder) -> Array:
     return errors
 
 
-def check_noisy(kernel: Any, noise: Kernel, n_inputs: int) -> Kernel:
-    """A copy of a kernel, with this noise term if it has none of its own."""
-    checked = check_kernel(kernel, n_inputs)
-    return checked if checked == kernel else checked.k1 + noise
-
-
 class WeightedModel(LatentModel):
     """A model of standardised columns, each times the weight that makes it likeliest."""
 
@@ -44,7 +38,7 @@ class WeightedModel(LatentModel):
     def _check_kernel(self, signal: Kernel) -> Kernel:
         """The weights set the amplitude, so the default has none of its own."""
         kernel = signal if self.kernel is None else self.kernel
-        return check_noisy(kernel, WhiteKernel(0.05, (1e-3, 10.0)), self.n_components)
+        return check_kernel(kernel, self.n_components, WhiteKernel(0.05, (1e-3, 10.0)))
 
     def _standardise(self, X: Array, matrices: int) -> Array:
         """The rows that the descent sees, if `matrices` of rows by rows fit in memory."""
