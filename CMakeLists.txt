@@ -3,6 +3,7 @@ project(kernfold LANGUAGES CXX)
 
 set(KERNFOLD_LEVELS "host" CACHE STRING
     "Instruction sets: host (baseline and this processor's), all, or a list such as baseline;avx2")
+set(KERNFOLD_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize names them")
 option(KERNFOLD_WERROR "Treat compiler warnings as errors" OFF)
 option(KERNFOLD_BENCH "Build the compiled benchmarks" OFF)
 
@@ -47,6 +48,13 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(REMOVE_DUPLICATES levels)
   endif()
 endif()
+if(KERNFOLD_SANITIZE)
+  # Built with no build type, so without NDEBUG, and so with Eigen's assertions.
+  list(GET levels -1 levels)
+  add_compile_options(-fsanitize=${KERNFOLD_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${KERNFOLD_SANITIZE})
+endif()
 message(STATUS "kernfold: building ${levels} with Eigen from ${eigen_include}")
 
 file(GLOB_RECURSE maths CONFIGURE_DEPENDS cpp/*.cpp)
@@ -73,7 +81,7 @@ foreach(level IN LISTS levels)
 
   pybind11_add_module(_core_${level} NO_EXTRAS ${bindings})
   target_compile_definitions(_core_${level} PRIVATE KERNFOLD_MODULE=_core_${level})
-  target_compile_options(_core_${level} PRIVATE -O2)
+  target_compile_options(_core_${level} PRIVATE $<$<CONFIG:Release>:-O2>)
   target_link_libraries(_core_${level} PRIVATE maths_${level})
   # Together, the bindings instantiate pybind11's templates once and not once for each file.
   set_target_properties(_core_${level} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

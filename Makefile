@@ -4,7 +4,7 @@ CPP := $(shell find cpp bench -name '*.[ch]pp')
 BENCH ?= $(shell grep -l __main__ bench/*.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: build demo test bench bench-kernels lint format docs pictures stubs wheel check-dist check-oldest clean
+.PHONY: build demo test bench bench-kernels sanitize lint format docs pictures stubs wheel check-dist check-oldest clean
 
 build: .venv/built
 
@@ -53,6 +53,10 @@ bench-kernels: .venv/ready
 
 bench: build .venv-peers/ready bench-kernels
 	for script in $(BENCH); do echo "== $$script"; .venv-peers/bin/python $$script || exit; done
+
+sanitize: .venv/ready
+	tools/sanitize.sh address,undefined
+	tools/sanitize.sh thread
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ namespace {
 void bind_prediction(py::module_& m) {
   m.def("factor_covariance", &factor_covariance, py::arg("covariance"), array("X"),
         py::arg("extra_noise"), ReleaseGil());
+  m.def("signal_covariance", &signal_covariance, py::arg("covariance"), array("X"), ReleaseGil());
   m.def(
       "matrix_density",
       [](MatrixView K, RowMatrixView Y, bool with_gradient) {
@@ -26,7 +27,7 @@ void bind_prediction(py::module_& m) {
             return std::pair{std::move(mean), std::move(variance)};
           },
           array("X"), py::arg("with_variance"), ReleaseGil())
-      .def("covariance", &Posterior::covariance, array("X"), ReleaseGil());
+      .def("joint", &Posterior::joint, array("X"), ReleaseGil());
 }
 
 const Binder prediction_binder(bind_prediction);

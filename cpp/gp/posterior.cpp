@@ -12,6 +12,22 @@ void clear_padding(PanelMatrix& K, Index n) {
   for (Index row = 0; row < K.rows(); row += kPanel) K.strip(row, {n, K.cols()}).setZero();
 }
 
+// Copies one tile of the lower triangle C to both halves of `dense`.
+void mirror(const PanelMatrix& C, Tile tile, Matrix& dense) {
+  for (Index j = tile.cols.begin; j < tile.cols.end; ++j)
+    for (Index i = std::max(j, tile.rows.begin); i < std::min(dense.rows(), tile.rows.end); ++i)
+      dense(i, j) = dense(j, i) = C(i, j);
+}
+
+// One panel of a matrix times a vector, in four sums so that none waits for the one before.
+PanelColumn times(const ConstStrip& A, const double* x) {
+  static_assert(kPanel % 4 == 0);
+  PanelColumn sums[4] = {PanelColumn::Zero(), PanelColumn::Zero(), PanelColumn::Zero(),
+                         PanelColumn::Zero()};
+  for (Index j = 0; j < A.cols(); j += 4)
+    for (Index i = 0; i < 4; ++i) sums[i] += A.col(j + i) * x[j + i];
+  return sums[0] + sums[1] + sums[2] + sums[3];
+}
 }  // namespace
 
 std::shared_ptr<Cholesky> factor_covariance(const Covariance& covariance, RowMatrixView X,
@@ -26,6 +42,22 @@ std::shared_ptr<Cholesky> factor_covariance(const Covariance& covariance, RowMat
                       threads_for(n * n * (n + Covariance::flops_per_entry(X.cols())) / 3)))
     throw NumericalError("The covariance matrix is not positive definite.");
   return factor;
+}
+
+Matrix signal_covariance(const Covariance& covariance, RowMatrixView X) {
+  require(X.size() > 0, "There must be at least one point.");
+  covariance.check_dimensions(X.cols());
+  const Points points(X), others(X);  // As two objects, they share no noise.
+  const Index n = X.rows();
+  PanelMatrix C(n, n, PanelMatrix::Shape::kLower);
+  Matrix dense(n, n);
+  parallel_for(count_lower_tiles(n), threads_for(n * n * Covariance::flops_per_entry(X.cols()) / 4),
+               [&](Index index, int) {
+                 const Tile tile = lower_tile(index, n);
+                 covariance.fill(points, others, tile, C);
+                 mirror(C, tile, dense);
+               });
+  return dense;
 }
 
 Posterior::Posterior(Covariance covariance, RowMatrixView inputs,
@@ -97,7 +129,6 @@ RowMatrix Posterior::Batch::pull_back(const RowMatrix& d_mean, const Vector& d_v
 
 template <class Visit>
 void Posterior::for_each_batch(RowMatrixView X, bool with_variance, Visit visit) const {
-  require(X.cols() == input_width(), "The points must be as wide as the inputs.");
   if (X.rows() == 0) return;
   const double n = inputs_.n;
   const int threads =
@@ -112,7 +143,50 @@ void Posterior::for_each_batch(RowMatrixView X, bool with_variance, Visit visit)
   });
 }
 
+// A batch gives each point a vector lane, and would leave most empty. Here the inputs get the
+// lanes.
+Posterior::Prediction Posterior::predict_few(RowMatrixView X, bool with_variance) const {
+  const Points points(X);
+  const Index n = inputs_.n, m = X.rows();
+  PanelMatrix panels(n, m);
+  covariance_.fill(inputs_, points, {{0, panels.rows()}, {0, m}}, panels);
+  Matrix K = Matrix::Zero(panels.rows(), m);
+  K.topRows(n) = panels.to_dense(n, m);
+
+  Prediction result{RowMatrix(m, output_width_), Vector()};
+  for (Index i = 0; i < m; ++i)
+    for (Index first = 0; first < output_width_; first += kPanel) {
+      const Index width = std::min(kPanel, output_width_ - first);
+      result.mean.row(i).segment(first, width) =
+          times(transposed_weights_.strip(first, {0, K.rows()}), &K(0, i)).head(width).transpose();
+    }
+  if (!with_variance) return result;
+
+  const PanelMatrix& L = factor_->lower();
+  for (Index row = 0; row < n; row += kPanel) {
+    const ConstStrip diagonal = L.strip(row, {row, row + kPanel});
+    for (Index i = 0; i < m; ++i) {
+      PanelColumn rest =
+          K.col(i).segment<kPanel>(row).array() - times(L.strip(row, {0, row}), &K(0, i));
+      for (Index j = 0; j < std::min(kPanel, n - row); ++j) {
+        K(row + j, i) = rest[j] / diagonal(j, j);
+        rest -= diagonal.col(j) * K(row + j, i);
+      }
+    }
+  }
+  result.variance = covariance_.diagonal(points) - K.colwise().squaredNorm().transpose();
+  for (Index row = 0; row < uncertainty_.rows(); row += kPanel)
+    for (Index i = 0; i < m; ++i)
+      result.variance[i] += (K.col(i).segment<kPanel>(row).array() *
+                             times(uncertainty_.strip(row, {0, K.rows()}), &K(0, i)))
+                                .sum();
+  result.variance = result.variance.cwiseMax(0);
+  return result;
+}
+
 Posterior::Prediction Posterior::predict(RowMatrixView X, bool with_variance) const {
+  require(X.cols() == input_width(), "The points must be as wide as the inputs.");
+  if (0 < X.rows() && X.rows() <= kPanel / 4) return predict_few(X, with_variance);
   Prediction all{RowMatrix(X.rows(), output_width_), Vector(with_variance ? X.rows() : 0)};
   for_each_batch(X, with_variance, [&](Range rows, const Prediction& part, const Batch&) {
     all.mean.middleRows(rows.begin, rows.size()) = part.mean;
@@ -121,12 +195,14 @@ Posterior::Prediction Posterior::predict(RowMatrixView X, bool with_variance) co
   return all;
 }
 
-Matrix Posterior::covariance(RowMatrixView X) const {
-  require(X.rows() > 0, "There must be at least one point.");
+std::pair<RowMatrix, Matrix> Posterior::joint(RowMatrixView X) const {
+  require(X.rows() > 0 && X.cols() == input_width(), "There must be points as wide as the inputs.");
   const Index m = X.rows();
   PanelMatrix V(m, inputs_.n), U(uncertain() ? m : 0, inputs_.n);
   PanelMatrix C(m, m, PanelMatrix::Shape::kLower);
-  for_each_batch(X, true, [&](Range rows, const Prediction&, const Batch& batch) {
+  RowMatrix mean(m, output_width_);
+  for_each_batch(X, true, [&](Range rows, const Prediction& part, const Batch& batch) {
+    mean.middleRows(rows.begin, rows.size()) = part.mean;
     for (Index row = rows.begin; row < rows.end; row += kPanel) {
       const Range all = V.stored(row);
       V.strip(row, all) = batch.whitened().strip(row - rows.begin, all);
@@ -140,10 +216,8 @@ Matrix Posterior::covariance(RowMatrixView X) const {
                  const Tile tile = lower_tile(index, m);
                  covariance_.fill(points, points, tile, C);
                  subtract_product(C, tile, uncertain() ? U : V, V, {0, inputs_.n});
-                 for (Index j = tile.cols.begin; j < tile.cols.end; ++j)
-                   for (Index i = std::max(j, tile.rows.begin); i < std::min(m, tile.rows.end); ++i)
-                     dense(i, j) = dense(j, i) = C(i, j);
+                 mirror(C, tile, dense);
                });
-  return dense;
+  return {std::move(mean), std::move(dense)};
 }
 }  // namespace kernfold

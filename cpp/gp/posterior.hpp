@@ -9,9 +9,12 @@ namespace kernfold {
 std::shared_ptr<Cholesky> factor_covariance(const Covariance& covariance, RowMatrixView X,
                                             const Vector& extra_noise);
 
+// k(X, X) without the white noise.
+Matrix signal_covariance(const Covariance& covariance, RowMatrixView X);
+
 // A Gaussian process given data. With k = k(inputs, x), a new observation at x has the mean
 // weights' k and, in every column, the variance k(x, x) - k' K^-1 k, noise included.
-// Immutable, so threads share it. A point's results never depend on the points beside it.
+// Immutable, so threads share it. A point's results depend on those beside it only in rounding.
 class Posterior {
  public:
   // `inputs` is (n, q), `factor` is that of K, and `weights` is K^-1 Y, (n, d).
@@ -31,7 +34,7 @@ class Posterior {
 
   // Holds O(n) numbers for each thread, however many rows X has.
   Prediction predict(RowMatrixView X, bool with_variance) const;
-  Matrix covariance(RowMatrixView X) const;
+  std::pair<RowMatrix, Matrix> joint(RowMatrixView X) const;  // The mean and the covariance.
 
   // Predictions for up to kTile points at a time, and their gradients, on one thread.
   class Batch {
@@ -57,6 +60,7 @@ class Posterior {
   template <class Visit>
   void for_each_batch(RowMatrixView X, bool with_variance, Visit visit) const;
 
+  Prediction predict_few(RowMatrixView X, bool with_variance) const;
   bool uncertain() const { return uncertainty_.rows() > 0; }
 
   Covariance covariance_;

@@ -14,8 +14,12 @@ namespace {
 using Clock = std::chrono::steady_clock;
 struct Cancelled {};
 
+#if defined(__SANITIZE_THREAD__)
+constexpr double kFlopsPerThread = 1;  // So that the race detector sees small loops on threads too.
+#else
 // About 50 microseconds of work: less than that does not repay waking a thread.
 constexpr double kFlopsPerThread = 2e6;
+#endif
 constexpr auto kHookInterval = std::chrono::milliseconds(100);
 
 std::atomic<int> thread_cap{std::numeric_limits<int>::max()};

@@ -2,6 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
 
 Report = Callable[[int, float | None], None]
 
@@ -23,3 +27,18 @@ def progress(label: str, total: int | None, verbose: bool | int) -> Iterator[Rep
 
         yield report
         bar.total = bar.n  # Work that converged early is complete.
+
+
+def row_by_row(label: str, verbose: bool | int, function: Callable[[Any], Any], X: Any) -> Any:
+    """`function(X)`, under a bar if asked. It gives an array, or a tuple of arrays, row for row."""
+    if not verbose:
+        return function(X)
+    n, parts = X.shape[0], []
+    ends = np.linspace(0, n, int(np.clip(n // 1000, 1, 100)) + 1).astype(int)
+    with progress(label, n, verbose) as report:
+        for begin, end in pairwise(ends):
+            parts.append(function(X[begin:end]))
+            report(int(end), None)
+    if isinstance(parts[0], tuple):
+        return tuple(np.concatenate(same) for same in zip(*parts, strict=True))
+    return np.concatenate(parts)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kernfold._native import core
-from kernfold.gp._posterior import ForeignPosterior, Posterior
+from kernfold.gp._posterior import ForeignPosterior, Posterior, signal
 from reference import gp
 from reference.kernels import KERNELS
 
@@ -18,8 +18,11 @@ def problem(n, d, m):
 @pytest.mark.parametrize("kind", [Posterior, ForeignPosterior])
 @pytest.mark.parametrize(
     "name, sizes",
-    [(name, (29, 2, 7)) for name in KERNELS]
-    + [("ard", sizes) for sizes in [(1, 1, 1), (16, 16, 16), (97, 20, 210), (330, 1, 97)]],
+    [(name, (29, 2, m)) for name in KERNELS for m in (1, 3, 7)]
+    + [
+        ("ard", sizes)
+        for sizes in [(1, 1, 1), (16, 16, 16), (97, 20, 210), (330, 1, 97), (97, 20, 1)]
+    ],
 )
 def test_predictions_match_the_dense_formulas(kind, name, sizes):
     X, Y, Z = problem(*sizes)
@@ -27,7 +30,8 @@ def test_predictions_match_the_dense_formulas(kind, name, sizes):
     mean, covariance = gp.predict(KERNELS[name], X, Y, Z)
     assert_allclose(posterior.predict(Z)[0], mean, atol=1e-9)
     assert_allclose(posterior.predict(Z, True)[1], np.diag(covariance), atol=1e-9)
-    assert_allclose(posterior.covariance(Z), covariance, atol=1e-9)
+    assert_allclose(np.hstack(posterior.joint(Z)), np.c_[mean, covariance], atol=1e-9)
+    assert_allclose(signal(KERNELS[name], Z), KERNELS[name](Z, Z), atol=1e-9)
     assert_allclose(posterior.log_likelihood(), gp.log_likelihood(Y, X, KERNELS[name]))
 
 

@@ -160,3 +160,24 @@ def test_verbose_shows_one_bar_and_the_default_prints_nothing(capsys):
     assert capsys.readouterr() == ("", "")
     GPRegressor(verbose=True).fit(*problem())
     assert "objective" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kernel", [None, RBF(1.5, "fixed")])
+def test_draws_at_many_rows_have_the_predicted_mean_and_covariance(kernel):
+    X, new = np.linspace(0, 6, 7)[:, np.newaxis], np.linspace(-3, 9, 600)[:, np.newaxis]
+    model = GPRegressor(kernel, normalize_y=True).fit(X, np.c_[np.sin(X), 50 + 9 * np.cos(X)])
+    mean, covariance = model.predict(new, return_cov=True)
+    draws = model.sample_y(new, 4000)
+    for j in range(2):
+        size = covariance[..., j].max()
+        assert_allclose(draws[:, j].mean(axis=1), mean[:, j], atol=0.07 * size**0.5)
+        assert_allclose(np.cov(draws[:, j]), covariance[..., j], atol=0.1 * size)
+    assert model.fit(X, X[:, 0]).sample_y(new, 3).shape == (600, 3)
+
+
+def test_predicting_under_a_bar_changes_nothing(capsys):
+    X = np.random.default_rng(0).normal(size=(3500, 2))
+    model = GPRegressor().fit(X[:30], X[:30, 0] ** 2)
+    expected = model.predict(X, return_std=True)
+    assert_array_equal(model.set_params(verbose=True).predict(X, return_std=True), expected)
+    assert "3500/3500" in capsys.readouterr().err

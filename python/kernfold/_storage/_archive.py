@@ -20,6 +20,7 @@ from kernfold._storage._values import Encoder, decode
 
 FORMAT, VERSION = "kernfold model", 1
 _MANIFEST = "model.json"
+_CHUNK = 2**18
 _ZIP_TIME = (1980, 1, 1, 0, 0, 0)  # So that equal models give equal files.
 
 
@@ -126,10 +127,14 @@ def _read(file: IO[bytes], size: int) -> Any:
 def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     with archive.open(name) as member:
         npy.read_magic(member)
-        shape, _, dtype = npy.read_array_header_1_0(member)
-        declared = math.prod(shape) * max(dtype.itemsize, 1)
-        if declared != archive.getinfo(name).file_size - member.tell():
+        shape, by_column, dtype = npy.read_array_header_1_0(member)
+        size = math.prod(shape) * max(dtype.itemsize, 1)
+        if size != archive.getinfo(name).file_size - member.tell():
             raise ValueError(f"{name} declares the shape {shape}, but holds another amount of data")
-        member.seek(0)
-        array: NDArray[Any] = npy.read_array(member, allow_pickle=False)
-    return array.astype(np.dtype(dtype).newbyteorder("="), copy=False)
+        if dtype.hasobject:
+            raise ValueError(f"{name} holds pickled objects")
+        data = np.empty(size, np.uint8)
+        for first in range(0, size, _CHUNK):  # Reading to the end checks the member's checksum.
+            data[first : first + _CHUNK] = np.frombuffer(member.read(_CHUNK), np.uint8)
+    array = data.view(dtype).reshape(shape, order="F" if by_column else "C")
+    return array.astype(dtype.newbyteorder("="), copy=False)

@@ -6,6 +6,7 @@ states in `build`. A new parameter or field needs nothing, as long as it has a d
 
 import dataclasses
 import inspect
+from functools import cache
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -111,6 +112,12 @@ def state_of(value: Any) -> dict[str, Any]:
     return vars(value)
 
 
+@cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    parameters = inspect.signature(kind).parameters.values()
+    return {p.name: p.default for p in parameters if p.default is not p.empty}
+
+
 def build(name: str, state: dict[str, Any]) -> Any:
     """The inverse of `state_of`. No constructor runs, so the file's values are only ever data."""
     if name not in CLASSES:
@@ -120,8 +127,5 @@ def build(name: str, state: dict[str, Any]) -> Any:
         return kind(**state)
     training = state.pop("training", None) if kind is KNeighborsClassifier else None
     value = object.__new__(kind)
-    for parameter in inspect.signature(kind).parameters.values():
-        if parameter.default is not parameter.empty:
-            state.setdefault(parameter.name, parameter.default)
-    vars(value).update(state)
+    vars(value).update(_defaults(kind) | state)
     return value if training is None else value.fit(*training)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigvalsh
-from scipy.optimize import brentq
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from kernfold._validation import Array
+from kernfold.gp._posterior import signal
 from kernfold.gp._regressor import GPRegressor
 
 _MAX_SPECTRUM = 2000
@@ -79,9 +79,8 @@ def generalization_gap(
     if not (np.isfinite(sizes) & (sizes >= 0)).all():
         raise ValueError("sizes must be finite and not negative.")
 
-    # Given two arguments, a kernel leaves out its white noise.
-    blocks = np.array_split(inputs, -(-n // 64))
-    white = np.concatenate([kernel.diag(block) - np.diag(kernel(block, block)) for block in blocks])
+    blocks = np.array_split(inputs, -(-n // 128))
+    white = np.concatenate([kernel.diag(rows) - signal(kernel, rows).diagonal() for rows in blocks])
     noise = np.maximum(white, 0) + posterior.extra_noise
     if not (noise > 0).all():
         raise ValueError("The model has no noise. Fit it with a WhiteKernel term or with alpha.")
@@ -91,10 +90,12 @@ def generalization_gap(
     squares = (posterior.weights * noise[:, np.newaxis]) ** 2
 
     if X is not None:
-        inputs = validate_data(model, X, reset=False, **model._input_checks())
-    inputs = inputs[np.random.default_rng(0).permutation(len(inputs))[:_MAX_SPECTRUM]]
-    spectrum = np.maximum(eigvalsh(kernel(inputs, inputs)) / len(inputs), 0)
-    curves = np.reshape([_learning_curve(spectrum, noise.mean(), size) for size in sizes], (-1, 2))
+        inputs = model._new_rows(X)
+    if len(inputs) > _MAX_SPECTRUM:
+        inputs = inputs[np.random.default_rng(0).permutation(len(inputs))[:_MAX_SPECTRUM]]
+    K = signal(kernel, inputs)
+    spectrum = np.maximum(eigvalsh(K, overwrite_a=True, driver="evd") / len(inputs), 0)
+    curves = _learning_curve(spectrum, noise.mean(), sizes)
     return GeneralizationGap(
         float(np.mean(squares * units)),
         float(2 * np.mean(noise * leverage) * units.mean()),
@@ -102,17 +103,25 @@ def generalization_gap(
         float(np.mean(leverage * squares.mean(axis=1) / noise + leverage**2 / 2)),
         float(leverage.sum()),
         sizes,
-        *(curves.T * units.mean()),
+        *(curve * units.mean() for curve in curves),
     )
 
 
-def _learning_curve(spectrum: Array, noise: float, size: float) -> tuple[float, float]:
-    """The fixed point of `remaining`, and its value at 0, which is the bound."""
+def _learning_curve(spectrum: Array, noise: float, sizes: Array) -> tuple[Array, Array]:
+    """For each size, the error that `remaining` leaves unchanged, and the bound: its value at 0."""
+    strength = np.outer(sizes, spectrum)
 
-    def remaining(error: float) -> float:
-        return np.sum(spectrum / (1 + size * spectrum / (noise + error)))
+    def remaining(error: Array) -> tuple[Array, Array]:
+        level = (noise + error)[:, np.newaxis]
+        kept = level / (level + strength)
+        return kept @ spectrum, (kept * (1 - kept)) @ spectrum / level[:, 0]
 
-    bound, prior = remaining(0), spectrum.sum()
-    if bound == 0:
-        return 0.0, 0.0
-    return brentq(lambda e: remaining(e) - e, bound / 2, 2 * prior, xtol=1e-9 * bound), bound
+    # The function is concave, so Newton's steps from the prior variance fall to the root.
+    error = np.full(len(sizes), spectrum.sum())
+    for _ in range(200):
+        value, slope = remaining(error)
+        step = (error - value) / np.maximum(1 - slope, 1e-12)
+        error = error - step
+        if (step <= 1e-7 * error).all():
+            break
+    return error, remaining(np.zeros_like(error))[0]

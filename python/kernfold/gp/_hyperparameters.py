@@ -4,7 +4,7 @@ scikit-learn's own properties inspect signatures at every level of the tree. One
 `clone_with_theta` then takes as long as several steps of a small fit.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from copy import copy, deepcopy
 from functools import cache
 
@@ -31,14 +31,14 @@ def leaves(kernel: Kernel) -> Iterator[Kernel]:
 
 
 @cache
-def _properties(kind: type) -> list[str]:
+def _properties(kind: Hashable) -> list[str]:
     return [name for name in dir(kind) if name.startswith("hyperparameter_")]
 
 
 def hyperparameters(kernel: Kernel) -> Iterator[tuple[Kernel, Hyperparameter]]:
     """Each hyperparameter, fixed ones too, with its leaf. For kernels that run in the core."""
     for leaf in leaves(kernel):
-        for name in _properties(type(leaf)):
+        for name in _properties(leaf.__class__):
             yield leaf, getattr(leaf, name)
 
 

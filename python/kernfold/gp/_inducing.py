@@ -1,6 +1,5 @@
 """What every model with inducing points shares."""
 
-from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -12,6 +11,7 @@ from kernfold._memory import require_memory
 from kernfold._native import core, matmul
 from kernfold._validation import Array
 from kernfold.gp._covariance import translate
+from kernfold.gp._hyperparameters import copy_kernel, theta_of
 from kernfold.gp._posterior import Posterior
 from kernfold.gp._summands import has_noise, summands
 
@@ -32,7 +32,7 @@ class InducingKernel:
     """A kernel, translated once for the core's sums over rows. It can be sent to a worker."""
 
     def __init__(self, kernel: Kernel, draws: int = DRAWS, needs_noise: bool = True) -> None:
-        self._arguments = deepcopy(kernel), draws, needs_noise
+        self._arguments = copy_kernel(kernel), draws, needs_noise
         self._core = translate(kernel), summands(kernel), draws
         if needs_noise and not has_noise(kernel):
             raise ValueError(
@@ -86,7 +86,7 @@ class InducingPosterior(Posterior):
     @cached_property
     def basis(self) -> Any:
         kernel = InducingKernel(self.kernel, needs_noise=False)
-        return kernel.basis(self.inputs, self.kernel.theta)
+        return kernel.basis(self.inputs, theta_of(self.kernel))
 
     @cached_property
     def weights(self) -> Array:

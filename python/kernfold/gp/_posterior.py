@@ -1,5 +1,6 @@
 """A Gaussian process given data: what regression and every latent model predict with."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -46,16 +47,34 @@ class Posterior(Cached):
         """Means (m, d), and variances (m,) that are empty unless asked for."""
         return self.native.predict(np.ascontiguousarray(X, dtype=np.float64), with_variance)
 
-    def covariance(self, X: Any) -> Array:
+    def joint(self, X: Any) -> tuple[Array, Array]:
+        """Means (m, d), and the covariance (m, m) of each of their columns."""
         require_memory(
-            len(X) * (2 * len(X) + len(self.inputs)),
+            len(X) * ((1 + self.outputs.shape[1]) * len(X) + len(self.inputs)),
             f"The covariance of {len(X):,} rows",
             "Ask for standard deviations, or for fewer rows at a time.",
         )
-        return self._covariance(X)
+        if len(X) == 1:
+            mean, variance = self.predict(X, True)
+            return mean, variance[:, np.newaxis]
+        return self._joint(X)
 
-    def _covariance(self, X: Any) -> Array:
-        return self.native.covariance(np.ascontiguousarray(X, dtype=np.float64))
+    def _joint(self, X: Any) -> tuple[Array, Array]:
+        return self.native.joint(np.ascontiguousarray(X, dtype=np.float64))
+
+    def draw(self, X: Any, count: int, rng: np.random.RandomState) -> Array:
+        """Joint samples (m, d, count)."""
+        size = len(X) * self.outputs.shape[1] * count
+        require_memory(3 * (size + len(X) ** 2), "Drawing", "Ask for fewer rows or samples.")
+        mean, covariance = self.joint(X)
+        # Without noise the covariance is singular, and has the rounding errors of the prior's.
+        prior = self.kernel.diag(X).max() or 1.0
+        for jitter in 10.0 ** np.arange(-14, 0):
+            with suppress(np.linalg.LinAlgError):
+                root = core.Cholesky(noisy(covariance, np.full(len(X), jitter * prior))).lower()
+                steps = matmul(root, rng.standard_normal((len(X), size // len(X))))
+                return mean[..., np.newaxis] + steps.reshape(*mean.shape, count)
+        raise np.linalg.LinAlgError(f"{self.kernel} is not a valid covariance of these rows.")
 
     def leave_one_out(self) -> tuple[Array, Array]:
         """Each output's residual (n, d) and variance (n,), when predicted from the other rows."""
@@ -87,9 +106,10 @@ class ForeignPosterior(Posterior):
                 variances.append(np.maximum(self.kernel.diag(block) - explained, 0))
         return np.concatenate(means), np.concatenate(variances)
 
-    def _covariance(self, X: Any) -> Array:
-        whitened = self.factor.whiten(self._cross(X))
-        return self.kernel(X) - whitened.T @ whitened
+    def _joint(self, X: Any) -> tuple[Array, Array]:
+        k = self._cross(X)
+        whitened = self.factor.whiten(k)
+        return matmul(k.T, self.weights), self.kernel(X) - whitened.T @ whitened
 
     def _cross(self, X: Any) -> Array:
         return np.asfortranarray(self.kernel(X, self.inputs).T, dtype=np.float64)
@@ -100,6 +120,13 @@ def noisy(K: Any, extra_noise: Array) -> Array:
     K = np.array(K, dtype=np.float64, order="C").T
     K[np.diag_indices(len(extra_noise))] += extra_noise
     return K
+
+
+def signal(kernel: Kernel, X: Any) -> Array:
+    """The covariance of X's rows without the white noise."""
+    if runs_in_core(kernel):
+        return core.signal_covariance(translate(kernel), np.ascontiguousarray(X, dtype=np.float64))
+    return kernel(X, X)  # Given two arguments, a kernel leaves out its white noise.
 
 
 def condition(kernel: Kernel, inputs: Any, outputs: Array, extra_noise: Array) -> Posterior:

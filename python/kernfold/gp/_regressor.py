@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from itertools import count
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -9,20 +10,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, Matern, WhiteKernel
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kernfold._blas import serial_blas
-from kernfold._progress import progress
-from kernfold._validation import Array, atomic_fit, centre_and_spread
+from kernfold._progress import progress, row_by_row
+from kernfold._validation import Array, atomic_fit, centre_and_spread, new_rows
 from kernfold._warnings import warn
 from kernfold.gp._covariance import runs_in_core
 from kernfold.gp._evidence import Evidence
+from kernfold.gp._hyperparameters import bounds_of, copy_kernel, count_theta, theta_of, with_theta
 from kernfold.gp._inducing import InducingPosterior
 from kernfold.gp._likelihood import require_exact_memory
 from kernfold.gp._posterior import Posterior, condition
@@ -30,6 +31,7 @@ from kernfold.gp._sparse_regression import SparseEvidence, fit_inducing, leave_o
 from kernfold.gp._summands import has_noise
 
 _JITTER = 1e-10
+_DRAWN_AS_SCIKIT_LEARN = 500
 
 
 class GPRegressor(GaussianProcessRegressor):
@@ -67,7 +69,7 @@ class GPRegressor(GaussianProcessRegressor):
     random_state : int, RandomState or None, default=None
         Draws the restarts and the inducing points.
     verbose : bool, default=False
-        Whether to show a progress bar.
+        Whether `fit` and `predict` show a progress bar.
 
     Attributes
     ----------
@@ -138,17 +140,17 @@ class GPRegressor(GaussianProcessRegressor):
             require_exact_memory(len(y), n_targets, "Use inducing points, such as n_inducing=500.")
         self.X_train_ = X.copy() if self.copy_X_train else X
         self.y_train_, self._extra_noise = self._standardize(y)
-        self.kernel_ = _default_kernel(X) if self.kernel is None else clone(self.kernel)
+        self.kernel_ = _default_kernel(X) if self.kernel is None else copy_kernel(self.kernel)
         self.inducing_points_ = None
-        searches = self.optimizer is not None and self.kernel_.n_dims > 0
+        searches = self.optimizer is not None and count_theta(self.kernel_) > 0
         if self.n_inducing is not None:
             return self._fit_inducing(self.n_inducing, searches)
         if searches:
-            self.kernel_.theta = self._best_theta(self._evidence())
+            self.kernel_ = with_theta(self.kernel_, self._best_theta(self._evidence()))
             if self.kernel is not None:  # The default's bounds are there to be reached.
                 self.kernel_._check_bounds_params()
 
-        self._posterior: Posterior = condition(clone(self.kernel_), *self._training_data())
+        self._posterior: Posterior = condition(copy_kernel(self.kernel_), *self._training_data())
         try:
             self.alpha_ = self._posterior.weights.reshape(y.shape)
         except np.linalg.LinAlgError:
@@ -166,12 +168,27 @@ class GPRegressor(GaussianProcessRegressor):
         """
         if not hasattr(self, "X_train_") or (return_std and return_cov):
             return super().predict(X, return_std, return_cov)
-        X = validate_data(self, X, reset=False, **self._input_checks())
-        mean, variance = self._posterior.predict(X, return_std)
+        X = self._new_rows(X)
         if return_cov:
-            covariance = self._posterior.covariance(X)[..., np.newaxis] * self._y_train_std**2
+            mean, covariance = self._posterior.joint(X)
+            covariance = covariance[..., np.newaxis] * self._y_train_std**2
             return self._in_units(mean), _drop_single_column(covariance)
+        predict = partial(self._posterior.predict, with_variance=return_std)
+        mean, variance = row_by_row("predict", self.verbose, predict, X)
         return self._in_units(mean, variance if return_std else None)
+
+    def sample_y(self, X: Any, n_samples: int = 1, random_state: Any = 0) -> Array:
+        """Draws of the process at X: (n_rows, n_samples), or (n_rows, n_outputs, n_samples).
+
+        For up to 500 rows a seed gives scikit-learn's own draws. Those take a singular value
+        decomposition, so more rows are drawn from the same distribution by a Cholesky factor.
+        """
+        if not hasattr(self, "X_train_") or len(X) <= _DRAWN_AS_SCIKIT_LEARN:
+            return super().sample_y(X, n_samples, random_state)
+        check_scalar(n_samples, "n_samples", Integral, min_val=0)
+        draws = self._posterior.draw(self._new_rows(X), n_samples, check_random_state(random_state))
+        draws = draws * self._y_train_std[:, np.newaxis] + self._y_train_mean[:, np.newaxis]
+        return draws[:, 0] if draws.shape[1] == 1 else draws
 
     def leave_one_out(self, return_std: bool = False) -> Any:
         """What `predict` would give for each training row, had `fit` not seen that row.
@@ -222,11 +239,19 @@ class GPRegressor(GaussianProcessRegressor):
             self._best_theta if searches else None,
             move_points=isinstance(self.optimizer, str),
         )
-        self.kernel_, self.inducing_points_ = clone(self._posterior.kernel), self._posterior.inputs
+        self.kernel_, self.inducing_points_ = (
+            copy_kernel(self._posterior.kernel),
+            self._posterior.inputs,
+        )
         self.alpha_ = self._posterior.weights.reshape(-1, *self.y_train_.shape[1:])
         if searches and self.kernel is not None:
             self.kernel_._check_bounds_params()
         return self
+
+    def _new_rows(self, X: Any) -> Any:
+        if "order" in (checks := self._input_checks()):
+            return new_rows(self, X)
+        return validate_data(self, X, reset=False, **checks)
 
     def _input_checks(self) -> dict[str, Any]:
         if self.kernel is None or self.kernel.requires_vector_input:
@@ -268,7 +293,7 @@ class GPRegressor(GaussianProcessRegressor):
         return mean, _drop_single_column(np.outer(np.sqrt(variance), self._y_train_std))
 
     def _best_theta(self, evidence: Evidence | SparseEvidence) -> Array:
-        theta, bounds = self.kernel_.theta, self.kernel_.bounds
+        theta, bounds = theta_of(self.kernel_), bounds_of(self.kernel_)
         if self.n_restarts_optimizer > 0 and not np.isfinite(bounds).all():
             raise ValueError(
                 "Restarts are drawn within the kernel's bounds, so those must be finite."

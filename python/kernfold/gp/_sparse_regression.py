@@ -10,6 +10,7 @@ from sklearn.gaussian_process.kernels import Kernel
 
 from kernfold._validation import Array, centre_and_spread
 from kernfold.gp._evidence import Evidence
+from kernfold.gp._hyperparameters import bounds_of, theta_of, with_theta
 from kernfold.gp._inducing import InducingKernel, InducingPosterior, choose_inducing
 
 Data = tuple[Array, Array, Array]  # X, Y, and each row's extra noise.
@@ -32,7 +33,7 @@ class SparseEvidence:
         return value, gradient[self._inducing.size :]
 
     def posterior(self) -> tuple[InducingPosterior, np.float64]:
-        value, _ = self(self._kernel.theta, False)
+        value, _ = self(theta_of(self._kernel), False)
         if not np.isfinite(value):
             raise np.linalg.LinAlgError(
                 f"The bound overflows under {self._kernel}. Raise alpha or the noise level."
@@ -41,10 +42,10 @@ class SparseEvidence:
 
     def improve(self, iterations: int) -> tuple[Kernel, Array]:
         """Move the inducing points and the hyperparameters together. Any stop is a valid bound."""
-        Z, theta = self._inducing, self._kernel.theta
+        Z, theta = self._inducing, theta_of(self._kernel)
         start, spread = np.append(Z, theta), centre_and_spread(self._X)[1]
         units = np.append(np.tile(spread, len(Z)), np.ones_like(theta))
-        bounds = self._kernel.bounds.reshape(-1, 2) - theta[:, np.newaxis]
+        bounds = bounds_of(self._kernel) - theta[:, np.newaxis]
 
         def loss(step: Array) -> tuple[float, Array]:
             value, gradient = self._joint(start + units * step, True)
@@ -59,7 +60,7 @@ class SparseEvidence:
             options={"maxiter": iterations, "ftol": 1e-6},
         ).x
         inducing, theta = np.split(start + units * step, [Z.size])
-        return self._kernel.clone_with_theta(theta), inducing.reshape(Z.shape)
+        return with_theta(self._kernel, theta), inducing.reshape(Z.shape)
 
     def _joint(self, point: Array, with_gradient: bool) -> tuple[float, Array]:
         value, _, gradient = self._bound.evaluate(self._X, point, False, with_gradient)
@@ -88,10 +89,10 @@ def fit_inducing(
     sample = some(max(_SAMPLE_ROWS, 10 * count))
     if search is not None and move_points:
         few = some(np.clip(3 * count, _EXACT_ROWS, 3 * _EXACT_ROWS))
-        kernel = kernel.clone_with_theta(search(Evidence(kernel, *few)))
+        kernel = with_theta(kernel, search(Evidence(kernel, *few)))
     inducing = choose_inducing(kernel, sample[0], count, rng)
     if search is not None and not move_points:
-        kernel = kernel.clone_with_theta(search(SparseEvidence(kernel, data, inducing)))
+        kernel = with_theta(kernel, search(SparseEvidence(kernel, data, inducing)))
     if move_points:
         kernel, inducing = SparseEvidence(kernel, sample, inducing).improve(_SAMPLE_ITERATIONS)
         if len(sample[0]) < len(data[0]):
