@@ -139,3 +139,12 @@ def test_the_phase_transition_marks_the_threshold():
 def test_bad_input_is_named(draw, error, message):
     with pytest.raises(error, match=message):
         draw(fitted("GPLVM"))
+
+
+@pytest.mark.parametrize("dtype", [float, "Int64", "string", "category", object])
+def test_missing_labels_are_one_grey_class(dtype):
+    y = pd.Series([None] * 6 + [1, 2, 3] * 10, dtype="Int64").astype(dtype)
+    ax = plot.embedding(fitted("GPLVM"), y)
+    assert legend_texts(ax) == ["1", "2", "3", "missing"]
+    assert_array_equal(ax.collections[3].get_offsets(), fitted("GPLVM").embedding_[:6])
+    assert np.ptp(ax.collections[3].get_facecolor()[0, :3]) == 0

@@ -25,12 +25,11 @@ def scatter(ax: Axes, Z: Array, y: Any = None) -> tuple[NDArray[Any], Array]:
         raise ValueError(f"y must have one entry for each of {len(Z)} rows; got {values.shape}.")
     if _is_quantity(values):
         return _by_value(ax, Z, values.astype(np.float64), title)
-    classes, codes = np.unique(
-        values.astype(str) if values.dtype == object else values, return_inverse=True
-    )
+    classes, codes, n_known = _classes(values)
     if len(classes) > _MOST_CLASSES:
         raise ValueError(f"y has {len(classes)} classes; a picture can tell {_MOST_CLASSES} apart.")
     colours = to_rgba_array([COLOURS[i % len(COLOURS)] for i in range(len(classes))])
+    colours[n_known:] = to_rgba_array("grey")
     markers = [MARKERS[i % len(MARKERS)] for i in range(len(classes))]
     if len(Z) > _MOST_MARKERS:
         _pixels(ax, Z, codes, colours)
@@ -45,8 +44,24 @@ def scatter(ax: Axes, Z: Array, y: Any = None) -> tuple[NDArray[Any], Array]:
         widest = max(len(str(name)) for name in classes)
         below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.12), "frameon": False}
         tight = {"fontsize": "small", "handletextpad": 0, "columnspacing": 0.6}
-        legend(ax, keys, list(classes), title, ncols=max(1, 55 // (widest + 4)), **below, **tight)
+        legend(ax, keys, classes, title, ncols=max(1, 55 // (widest + 4)), **below, **tight)
     return codes, colours
+
+
+def _classes(values: NDArray[Any]) -> tuple[list[Any], NDArray[Any], int]:
+    """The classes, each value's place among them, and how many are not "missing"."""
+    known = np.isfinite(values) if values.dtype.kind == "f" else np.ones(len(values), bool)
+    if values.dtype == object:
+        # NaN differs from itself, and pandas' NA will not even say so.
+        known = np.array(
+            [v is not None and isinstance(v == v, bool | np.bool_) and v == v for v in values]
+        )
+        values = values.astype(str)
+    classes, inverse = np.unique(values[known], return_inverse=True)
+    codes = np.full(len(values), len(classes))
+    codes[known] = inverse
+    names = [int(name) for name in classes] if values.dtype.kind == "f" else list(classes)
+    return names + ["missing"] * (not known.all()), codes, len(classes)
 
 
 def _is_quantity(values: NDArray[Any]) -> bool:
