@@ -1,8 +1,8 @@
 // The ways from a new row to its latent and its density.
 #include "bindings/bindings.hpp"
 #include "gp/latent/back_constraints.hpp"
-#include "gp/latent/local_mixture.hpp"
 #include "gp/latent/placer.hpp"
+#include "gp/local/local_mixture.hpp"
 
 namespace kernfold {
 namespace {
@@ -22,16 +22,21 @@ void bind_placing(py::module_& m) {
   });
 
   py::class_<LocalMixture>(m, "LocalMixture", py::module_local())
-      .def(py::init<RowMatrixView, Vector, LocalMixture::Neighbours, Matrix, Vector, double, double,
-                    double>())
+      .def(py::init([](RowMatrixView rows, Vector weights, LocalMixture::Neighbours neighbours,
+                       Matrix shared, Vector sizes, double spread, double own_share, double nu) {
+        py::gil_scoped_release release;
+        return LocalMixture(rows, std::move(weights), std::move(neighbours), std::move(shared),
+                            std::move(sizes), spread, own_share, nu);
+      }))
+      .def("nearest", &LocalMixture::nearest, py::arg("count"), ReleaseGil())
       .def(
           "condition",
           [](const LocalMixture& self, RowMatrixView Y, const LocalMixture::RowNumbers& left_out,
-             Index most) {
-            auto [log_density, mean, variance] = self.condition(Y, left_out, most);
+             Index most, int moments) {
+            auto [log_density, mean, variance] = self.condition(Y, left_out, most, moments);
             return std::tuple{std::move(log_density), std::move(mean), std::move(variance)};
           },
-          array("Y"), py::arg("left_out"), py::arg("most"), ReleaseGil());
+          array("Y"), py::arg("left_out"), py::arg("most"), py::arg("moments"), ReleaseGil());
 
   bind_part<KernelRidgeLatents, LatentMap, std::shared_ptr<Cholesky>, double, Index>(
       m, "KernelRidgeLatents");

@@ -9,7 +9,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, WhiteKernel
 from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._validation import Array
-from kernfold.gp._covariance import leaves
+from kernfold.gp._hyperparameters import bounds_of, count_theta, leaves, theta_of, with_theta
 from kernfold.gp._inducing import InducingKernel, InducingPosterior
 from kernfold.latent._back_constraints import Free
 from kernfold.latent._descent import Box
@@ -52,7 +52,7 @@ class State:
 def condition(Y: Array, state: State) -> tuple[InducingPosterior, float]:
     """The best posterior for this state, and its bound without the latents' prior."""
     bound = InducingKernel(state.kernel).bound(Y, state.inducing.shape)
-    theta = np.r_[state.inducing.ravel(), state.kernel.theta]
+    theta = np.r_[state.inducing.ravel(), theta_of(state.kernel)]
     value = bound.evaluate(state.latents, theta, False, False)[0]
     if value is None:
         raise np.linalg.LinAlgError("The bound overflows. Raise the noise level of the kernel.")
@@ -106,7 +106,7 @@ class Ascent:
         inducing, theta = np.split(point[self._size :], [start.inducing.size])
         return replace(
             start,
-            kernel=start.kernel.clone_with_theta(theta),
+            kernel=with_theta(start.kernel, theta),
             inducing=inducing.reshape(start.inducing.shape),
             mean=np.ascontiguousarray(mean),
             variance=np.exp(log_variance),
@@ -117,10 +117,10 @@ class Ascent:
 
 
 def _kernel_box(kernel: Kernel, n_rows: int, n_entries: int, unit: float, hold: bool) -> Box:
-    kinds = [type(leaf) for leaf in leaves(kernel) for _ in range(leaf.n_dims)]
+    kinds = [type(leaf) for leaf in leaves(kernel) for _ in range(count_theta(leaf))]
     noise = np.array([kind is WhiteKernel for kind in kinds], dtype=bool)
     held = hold & (noise | np.array([kind is ConstantKernel for kind in kinds], dtype=bool))
-    lower, upper = kernel.bounds.reshape(-1, 2).T
-    theta = np.clip(kernel.theta, lower, upper)
+    lower, upper = bounds_of(kernel).T
+    theta = np.clip(theta_of(kernel), lower, upper)
     units = unit * np.sqrt(np.where(noise, 2 / n_entries, 1 / n_rows))
     return Box(theta, np.where(held, theta, lower), np.where(held, theta, upper), units)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.gaussian_process.kernels import Matern, WhiteKernel
+from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
 from kernfold._native import core, matmul
 from kernfold._subspace import principal_subspace
@@ -13,7 +13,7 @@ from kernfold.gp._posterior import Posterior
 from kernfold.latent._descent import Box, smoother
 from kernfold.latent._starts import squared_distances
 
-_RIDGE = 1e-3
+_RIDGE = 0.3
 _HIDDEN, _NETWORK_INPUTS = 48, 64
 
 
@@ -45,12 +45,16 @@ class KernelEncoder:
 
 
 class KernelConstraint(Free):
-    """Kernel ridge regression from the rows, with a length scale of their median distance."""
+    """Kernel ridge regression from the rows, with a length scale of their median distance.
+
+    A rougher kernel or a small ridge could reach any latents at all. The layout would then tear as
+    a free one does, and new rows would fall into the tears.
+    """
 
     def __init__(self, Y: Array, n_components: int) -> None:
         distances = squared_distances(Y[:: 1 + len(Y) // 500])
         width = np.sqrt(np.median(distances[distances > 0])) if distances.any() else 1.0
-        self._kernel = Matern(width, "fixed", nu=1.5) + WhiteKernel(_RIDGE, "fixed")
+        self._kernel = RBF(width, "fixed") + WhiteKernel(_RIDGE, "fixed")
         self._Y, self._shape = Y, (len(Y), n_components)
         factor = Posterior(self._kernel, Y, np.zeros(self._shape)).factor
         self.map = core.KernelRidgeLatents(factor, _RIDGE, n_components)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kernfold._memory import require_memory
 from kernfold._progress import Report, progress
-from kernfold._validation import Array
+from kernfold._validation import Array, new_rows
 from kernfold.latent._decoder import Decoder
 from kernfold.latent._rows import map_blocks
 from kernfold.latent._units import Units
@@ -46,8 +46,10 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
         That is the spread of an observation at exactly that point, noise included.
         """
-        check_is_fitted(self)
-        Z = check_array(Z, dtype=np.float64, input_name="Z")
+        self._require_fitted()
+        plain = type(Z) is np.ndarray and Z.dtype == np.float64 and Z.ndim == 2 and Z.size > 0
+        if not (plain and np.isfinite(Z).all()):
+            Z = check_array(Z, dtype=np.float64, input_name="Z")
         if Z.shape[1] != self._n_features_out:
             raise ValueError(
                 f"Z has {Z.shape[1]} columns, but the model has {self._n_features_out} latent "
@@ -71,15 +73,14 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         That is 0 for observed entries. The first call to this, `sample` or `score_samples` takes
         longer, because it tunes the model's density by hiding entries of the training data.
         """
-        check_is_fitted(self)
-        X = self._validate(X, reset=False)
+        X = self._check_new_rows(X)
         self._require_room(len(X), 1 + return_std, "Fill them in parts.")
 
         def fill(rows: slice) -> tuple[Array, ...]:
             filled, Y = X[rows].copy(), self._units.to_model(X[rows])
             gaps, std = np.isnan(filled), np.zeros(filled.shape)
             if (gapped := gaps.any(axis=1)).any():
-                mean, deviation = self._fill(Y[gapped])
+                mean, deviation = self._fill(Y[gapped], return_std)
                 filled[gaps] = self._units.to_data(mean)[gaps[gapped]]
                 if return_std:
                     std[gaps] = self._units.deviations(deviation)[gaps[gapped]]
@@ -90,7 +91,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
         """New rows from the model's density. `random_state=None` takes the model's."""
-        check_is_fitted(self)
+        self._require_fitted()
         check_scalar(n_samples, "n_samples", Integral, min_val=1)
         self._require_room(n_samples, 1, "Draw them in parts.")
         rng = check_random_state(self.random_state if random_state is None else random_state)
@@ -120,9 +121,21 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _n_features_out(self) -> int:
         return self.embedding_.shape[1]
 
+    @property
+    def _allows_nan(self) -> bool:
+        return self.__sklearn_tags__().input_tags.allow_nan
+
     def _validate(self, X: ArrayLike, **checks: Any) -> Array:
-        finite = "allow-nan" if self.__sklearn_tags__().input_tags.allow_nan else True
+        finite = "allow-nan" if self._allows_nan else True
         return validate_data(self, X, dtype=np.float64, ensure_all_finite=finite, **checks)
+
+    def _check_new_rows(self, X: ArrayLike) -> Array:
+        self._require_fitted()
+        return new_rows(self, X, self._allows_nan)
+
+    def _require_fitted(self) -> None:
+        if "embedding_" not in vars(self):  # scikit-learn's check costs as much as a small call.
+            check_is_fitted(self)
 
     def _check_training_rows(self, X: ArrayLike) -> Array:
         """Check X and the parameters that every model has."""
@@ -140,8 +153,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _new_rows(self, X: ArrayLike) -> tuple[Array, Array]:
         """X as an array in its own units, and in the model's."""
-        check_is_fitted(self)
-        X = self._validate(X, reset=False)
+        X = self._check_new_rows(X)
         return X, self._units.to_model(X)
 
     def _require_room(self, n_rows: int, n_arrays: int, advice: str) -> None:
@@ -161,8 +173,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _map_rows(self, call: str, X: ArrayLike, task: Callable[[Array], Array]) -> Array:
         """Check new rows, and apply the task to each block of them in the model's units."""
-        check_is_fitted(self)
-        X = self._validate(X, reset=False)
+        X = self._check_new_rows(X)
         return self._in_blocks(call, len(X), lambda rows: (task(self._units.to_model(X[rows])),))[0]
 
     def _log_density(self, Y: Array) -> Array:
@@ -174,6 +185,6 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _place(self, Y: Array) -> Array:
         return self._decoder.place(Y)
 
-    def _fill(self, Y: Array) -> tuple[Array, Array]:
-        """Means and standard deviations, shaped like Y, that hold where Y is NaN."""
+    def _fill(self, Y: Array, with_std: bool = True) -> tuple[Array, Array]:
+        """Means and, if asked, standard deviations, shaped like Y, that hold where Y is NaN."""
         return self._decoder.fill(Y)

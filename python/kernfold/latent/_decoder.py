@@ -43,9 +43,9 @@ class Decoder(Cached):
             Z[new] = self._placer.place(Y[new], _STARTS)
         return Z
 
-    def fill(self, Y: Array) -> tuple[Array, Array]:
-        """Means and standard deviations, shaped like Y, that hold where Y is NaN."""
-        return self._filler(Y, self.recognise(Y), self.guess)
+    def fill(self, Y: Array, with_std: bool = True) -> tuple[Array, Array]:
+        """Means and, if asked, standard deviations, shaped like Y, that hold where Y is NaN."""
+        return self._filler(Y, self.recognise(Y), self.guess, with_std)
 
     def guess(self, Y: Array) -> Array:
         """Each row as decoded from its likeliest latent."""
@@ -61,17 +61,18 @@ class Decoder(Cached):
     @cached_property
     def density(self) -> LocalMixture:
         gapped = np.isnan(self.rows).any()  # Then the filler has the better guesses at the gaps.
-        return tuned_density(self._filler.mixture if gapped else self._untuned(), self.rows)
+        return tuned_density(self._filler.mixture if gapped else self._untuned, self.rows)
 
     @cached_property
     def _filler(self) -> Filler:
-        return tuned_filler(self._untuned(), self.rows, lambda rows: self.without(rows).guess)
+        return tuned_filler(self._untuned, self.rows, lambda rows: self.without(rows).guess)
 
+    @cached_property
     def _untuned(self) -> LocalMixture:
         filled, gaps = self.rows, np.isnan(self.rows)
         if gaps.any():
             filled = np.where(gaps, self.decode(self.latents, False)[0], filled)
-        return LocalMixture.around(self.latents, filled, self.counts)
+        return LocalMixture.around(self.latents, filled, self.counts).regrouped()
 
     def recognise(self, Y: Array) -> Indices:
         """Which training row each row is, or -1."""

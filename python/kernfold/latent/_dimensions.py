@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, Matern, WhiteKernel
 
 from kernfold._validation import Array
-from kernfold.gp._covariance import leaves
+from kernfold.gp._hyperparameters import copy_kernel, count_theta, leaves
 from kernfold.gp._linear import Linear
+from kernfold.gp._radial import Radial
 from kernfold.latent._rows import Indices
 
 # The hyperparameter, and the power of a dimension's unit in which it is measured.
@@ -18,7 +18,7 @@ _OFF = 1e8  # A dimension stretched this much has no effect, to rounding.
 
 def _scaled_leaves(kernel: Kernel, q: int) -> Iterator[tuple[Kernel, str, int]]:
     for leaf in leaves(kernel):
-        name, power = _SCALES.get(type(leaf), ("", 0))
+        name, power = _SCALES.get(RBF if isinstance(leaf, Radial) else type(leaf), ("", 0))
         if name and np.size(getattr(leaf, name)) == q:
             yield leaf, name, power
 
@@ -26,13 +26,13 @@ def _scaled_leaves(kernel: Kernel, q: int) -> Iterator[tuple[Kernel, str, int]]:
 def selects_dimensions(kernel: Kernel, q: int) -> bool:
     """Whether every part of the kernel can learn to ignore each dimension."""
     varying = [leaf for leaf in leaves(kernel) if type(leaf) not in (ConstantKernel, WhiteKernel)]
-    learned = [leaf for leaf, _, _ in _scaled_leaves(kernel, q) if leaf.n_dims == q]
+    learned = [leaf for leaf, _, _ in _scaled_leaves(kernel, q) if count_theta(leaf) == q]
     return len(learned) == len(varying) > 0
 
 
 def take(kernel: Kernel, q: int, dimensions: Indices) -> Kernel:
     """The kernel of q dimensions on these of them, in this order."""
-    kernel = clone(kernel)
+    kernel = copy_kernel(kernel)
     for leaf, name, _ in _scaled_leaves(kernel, q):
         values = np.ravel(getattr(leaf, name)).astype(np.float64)[dimensions]
         setattr(leaf, name, values if len(values) > 1 else values[0])
@@ -43,7 +43,7 @@ def take(kernel: Kernel, q: int, dimensions: Indices) -> Kernel:
 
 def stretch(kernel: Kernel, factors: Array) -> Kernel:
     """The kernel that varies more slowly along each dimension by these factors."""
-    kernel = clone(kernel)
+    kernel = copy_kernel(kernel)
     for leaf, name, power in _scaled_leaves(kernel, len(factors)):
         values = np.ravel(getattr(leaf, name)) * factors**power
         setattr(leaf, name, values if len(values) > 1 else values[0])
@@ -52,7 +52,7 @@ def stretch(kernel: Kernel, factors: Array) -> Kernel:
 
 def restore(fitted: Kernel, template: Kernel, slots: Indices, scale: Array) -> Kernel:
     """`fitted`, with its dimensions at `slots` among those of `template` and the others off."""
-    q, kernel = len(scale), clone(fitted)
+    q, kernel = len(scale), copy_kernel(fitted)
     pairs = dict(zip(map(id, leaves(template)), leaves(kernel), strict=True))
     for original, name, power in _scaled_leaves(template, q):
         leaf, values = pairs[id(original)], (_OFF * scale) ** power

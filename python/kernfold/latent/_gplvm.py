@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.gaussian_process.kernels import Kernel
 from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
@@ -14,6 +13,7 @@ from kernfold._native import core
 from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit
 from kernfold.gp._covariance import translate
+from kernfold.gp._hyperparameters import copy_kernel, count_theta, with_theta
 from kernfold.gp._linear import Linear
 from kernfold.latent._back_constraints import parameterise
 from kernfold.latent._base import LatentModel
@@ -167,7 +167,10 @@ class GPLVM(InducingModel):
                 table, kernel, report, uncertain=False, back_constraint=self.back_constraint
             )
             posterior, self._encoder = self._decoder.posterior, fit.encoder
-            self.kernel_, self.inducing_points_ = clone(posterior.kernel), posterior.inputs.copy()
+            self.kernel_, self.inducing_points_ = (
+                copy_kernel(posterior.kernel),
+                posterior.inputs.copy(),
+            )
             if fit.own is None:
                 self.embedding_ = self._embed(table, place_block, self.n_components, report)
             else:
@@ -240,8 +243,8 @@ class GPLVM(InducingModel):
             preconditioner=form.preconditioner,
             stillness=400 * self.tol,
         )
-        parameters, theta = np.split(fit.solution, [len(fit.solution) - kernel.n_dims])
-        self.kernel_, self.n_iter_ = kernel.clone_with_theta(theta), fit.n_iter
+        parameters, theta = np.split(fit.solution, [len(fit.solution) - count_theta(kernel)])
+        self.kernel_, self.n_iter_ = with_theta(kernel, theta), fit.n_iter
         self._encoder = form.encoder(parameters)
         latents = objective.latents(fit.solution)
         return latents, likelihood.evaluate(latents, theta, False, False)[0]

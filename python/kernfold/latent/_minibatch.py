@@ -14,6 +14,7 @@ from scipy.linalg import eigh
 from kernfold._native import core, matmul
 from kernfold._progress import Report
 from kernfold._validation import Array
+from kernfold.gp._hyperparameters import bounds_of, theta_of, with_theta
 from kernfold.gp._inducing import InducingKernel, InducingPosterior
 from kernfold.latent._row_priors import Priors
 from kernfold.latent._rows import Indices
@@ -115,7 +116,7 @@ def refine(
         previous, basis = basis, batches.kernel.basis(*unpack())
         posterior = previous.carry_mean(basis, posterior[0]), *posterior[1:]
     inducing, theta = unpack()
-    kernel = start.kernel.clone_with_theta(theta)
+    kernel = with_theta(start.kernel, theta)
     fitted = InducingPosterior(kernel, inducing, posterior[0], uncertainty=posterior[1])
     return fitted, float(np.mean(values[len(values) * 3 // 4 :]))
 
@@ -128,7 +129,7 @@ def _reweighted(covariance: Array, factor: float) -> tuple[Array, Array]:
 
 
 def _adam(start: InducingPosterior, anchors: Array) -> Adam:
-    Z, theta = start.inputs, start.kernel.theta
+    Z, theta = start.inputs, theta_of(start.kernel)
     rates = np.r_[np.tile(_INDUCING_RATE * anchors.std(axis=0), len(Z)), [_THETA_RATE] * len(theta)]
-    bounds = np.r_[np.tile([-np.inf, np.inf], (Z.size, 1)), start.kernel.bounds.reshape(-1, 2)]
+    bounds = np.r_[np.tile([-np.inf, np.inf], (Z.size, 1)), bounds_of(start.kernel)]
     return Adam(np.r_[Z.ravel(), theta], rates, bounds.T)

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.gaussian_process.kernels import Kernel
 from sklearn.utils import check_array, check_random_state, check_scalar
-from sklearn.utils.validation import check_is_fitted
 
 from kernfold._blocks import is_dask, row_chunks
 from kernfold._progress import Report
@@ -29,6 +28,7 @@ from kernfold.latent._units import Units, on_grid
 
 SAMPLE_ROWS = 4000  # The most that one full batch takes by default, and that a model keeps.
 _BATCH_ROWS, _LEAST_VISITS, _MOST_VISITS = 1000, 40_000, 200_000
+_END_ROWS = 8
 _LARGE = 2**21  # Numbers in an array that is read in blocks.
 
 
@@ -103,9 +103,9 @@ class InducingModel(LatentModel):
         return X
 
     def _check_large_rows(self, X: Any) -> Any:
-        check_is_fitted(self)
         if not _is_large(X):
-            return self._validate(X, reset=False)
+            return self._check_new_rows(X)
+        self._require_fitted()
         X = row_chunks(X) if is_dask(X) else X
         self._validate(np.zeros((1, X.shape[1])), reset=False)
         return X
@@ -149,12 +149,14 @@ class InducingModel(LatentModel):
         )
         size = n if batch_size is None else min(n, max(SAMPLE_ROWS, 4 * n_inducing))
         batched = size < n or (isinstance(batch_size, Integral) and batch_size < n)
-        sample = np.sort(rng.choice(n, size, replace=False))
+        # Inducing points hardly move in the minibatches, and a row beyond their reach is drawn in
+        # from its known place. So the sample has the rows at the ends of the priors' range.
+        sample = np.union1d(rng.choice(n, size, replace=False), table.ends("prior_mean", _END_ROWS))
         job = settings, self._units, batched, None if table.remote else report
         fit = table.on_rows(_fit_rows, job, sample)
         if batched:
             rows = _BATCH_ROWS if isinstance(batch_size, str) else min(int(batch_size), n)
-            fit = self._fit_batches(fit, table, counts, size, rows, rng, report)
+            fit = self._fit_batches(fit, table, counts, len(sample), rows, rng, report)
         if not fit.finished and self.max_iter > 0:
             warn_unfinished(type(self).__name__, self.max_iter)
         decoder = replace(fit.decoder, partial=table.remote or n > 2 * SAMPLE_ROWS)
@@ -212,7 +214,7 @@ def _auto_inducing(n_rows: int, uncertain: bool) -> int:
 
 
 def place_block(model: InducingModel, block: Block) -> Array:
-    finite = not model.__sklearn_tags__().input_tags.allow_nan
+    finite = not model._allows_nan
     return model._place(model._units.to_model(check_array(block["X"], ensure_all_finite=finite)))
 
 

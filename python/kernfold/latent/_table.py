@@ -48,6 +48,12 @@ class Table:
         units = Units.of_moments(*pool_moments(counts, means, spreads))
         return units, counts.sum(axis=0)[units.scale > 0]
 
+    def ends(self, name: str, count: int) -> Indices:
+        """The rows that have the `count` least or greatest values in a column of that array."""
+        if name not in self._arrays:
+            return np.empty(0, np.intp)
+        return np.unique(self._ends(self._arrays[name], min(count, self.n_rows)))
+
     def map(self, task: Task, shared: Any, width: int, report: Report) -> Any:
         """The rows that the task gives for each block, `width` numbers in each."""
 
@@ -67,6 +73,10 @@ class Table:
     def resident(self) -> "Table":
         """The same table, made ready for many passes."""
         return self
+
+    def _ends(self, values: Any, count: int) -> Any:
+        order = np.argpartition(values, (count - 1, -count), axis=0)
+        return order[:count], order[-count:]
 
     def _each(self, task: Task) -> Any:
         step = max(NUMBERS_PER_BLOCK // self.n_columns, 256)
@@ -111,6 +121,11 @@ class ClusterTable(Table):
 
     def resident(self) -> "Table":
         return ClusterTable({name: resident(array) for name, array in self._arrays.items()})
+
+    def _ends(self, values: Any, count: int) -> Any:
+        from dask import compute
+
+        return compute(values.argtopk(-count, axis=0), values.argtopk(count, axis=0))
 
     def _each(self, task: Task) -> Any:
         from dask import compute, delayed

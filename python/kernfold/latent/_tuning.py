@@ -1,6 +1,6 @@
 """Choose a latent model's density by how well it predicts training rows that it does not see."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,11 +34,15 @@ class Filler(NamedTuple):
     pull: float
     widening: float
 
-    def __call__(self, Y: Array, left_out: Indices, guess: Guess) -> tuple[Array, Array]:
-        mean, std = self.mixture.fill(Y, left_out)
+    def __call__(
+        self, Y: Array, left_out: Indices, guess: Guess, with_std: bool
+    ) -> tuple[Array, Array]:
+        mean, std = self.mixture.fill(Y, left_out, with_std or self.pull > 0)
         if self.pull > 0:
             mean += self.pull * _towards(guess(Y), mean, std)
-        return mean, std * np.where(np.isnan(Y).all(axis=1, keepdims=True), 1.0, self.widening)
+        if with_std:
+            std *= np.where(np.isnan(Y).all(axis=1, keepdims=True), 1.0, self.widening)
+        return mean, std
 
 
 def tuned_density(mixture: LocalMixture, rows: Array) -> LocalMixture:
@@ -65,35 +69,46 @@ def tuned_filler(
     if not hidden.any():
         return Filler(mixture, 0.0, 1.0)
 
-    def predict(mixture: LocalMixture) -> tuple[Array, Array]:
-        parts = [mixture.but(unpooled=f).fill(Y, f) for f, Y in zip(folds, trials, strict=True)]
-        mean, std = np.concatenate(parts, axis=1)
-        return mean[hidden], std[hidden]
+    owners, truth = np.concatenate(folds)[hidden.nonzero()[0]], truth[hidden]
+
+    def predict(mixture: LocalMixture, with_std: bool) -> list[Array]:
+        pairs = zip(folds, trials, strict=True)
+        parts = [mixture.but(unpooled=f).fill(Y, f, with_std)[: 1 + with_std] for f, Y in pairs]
+        return [moment[hidden] for moment in np.concatenate(parts, axis=1)]
 
     def loss(mixture: LocalMixture) -> Any:
-        squares = (predict(mixture)[0] - truth[hidden]) ** 2
-        return np.bincount(np.concatenate(folds)[hidden.nonzero()[0]], squares)
+        return np.bincount(owners, (predict(mixture, False)[0] - truth) ** 2)
 
     mixture = _climb(
         _refilled(mixture, rows), loss, _FILLING_STARTS, ["n_neighbours", "pooling", "ridge"]
     )
-    mean, std = predict(mixture)
-    error, step, pull = truth[hidden] - mean, np.zeros(len(mean)), 0.0
-    guesses = np.empty((0, rows.shape[1]))
-    for fold, Y in zip(folds, trials, strict=True):
-        guesses = np.r_[guesses, guess_without(fold)(Y)]
-        tried = np.count_nonzero(hidden[: len(guesses)])
-        step[:tried] = _towards(guesses[hidden[: len(guesses)]], mean[:tried], std[:tried])
-        if (pull := _best_pull(error[:tried], step[:tried])) == 0:
+    mean, std = predict(mixture, True)
+    error, step, pull, done = truth - mean, np.zeros(len(mean)), 0.0, 0
+    for number, (guesses, asked) in enumerate(_guesses(folds, trials, guess_without)):
+        new = guesses[hidden[asked]]
+        now, done = slice(done, done + len(new)), done + len(new)
+        step[now] = _towards(new, mean[now], std[now])
+        if (pull := _best_pull(error[:done], step[:done], 0.75 if number else 0.9)) == 0:
             break
     scores = np.abs(error - pull * step) / np.maximum(std, 1e-150)
     return Filler(mixture, pull, float(np.quantile(scores, _COVERAGE) / ndtri((1 + _COVERAGE) / 2)))
 
 
-def _best_pull(error: Array, step: Array) -> float:
+def _guesses(
+    folds: list[Indices], trials: list[Array], guess_without: Callable[[Indices], Guess]
+) -> Iterator[tuple[Array, slice]]:
+    """Decoded trials, and which they are. Placing is dear, so the first part is a small one."""
+    done = 0
+    for fold, Y in zip(folds, trials, strict=True):
+        guess = guess_without(fold)
+        for part in np.split(Y, [len(Y) // 5] if done == 0 and len(Y) > 100 else []):
+            yield guess(part), slice(done, done := done + len(part))
+
+
+def _best_pull(error: Array, step: Array, enough: float) -> float:
     """0 unless it helps much: latents were fitted with the hidden entries, which flatters them."""
     pull = float(np.clip(np.sum(error * step) / (np.sum(step**2) + 1e-300), 0, 1))
-    return pull if np.sum((error - pull * step) ** 2) < 0.75 * np.sum(error**2) else 0.0
+    return pull if np.sum((error - pull * step) ** 2) < enough * np.sum(error**2) else 0.0
 
 
 def _towards(guess: Array, mean: Array, std: Array) -> Array:
@@ -114,7 +129,7 @@ def _refilled(mixture: LocalMixture, rows: Array) -> LocalMixture:
     gapped = np.flatnonzero(np.isnan(rows).any(axis=1))
     for _ in range(2 if gapped.size else 0):
         filled, Y = rows.copy(), rows[gapped]
-        filled[gapped] = np.where(np.isnan(Y), mixture.fill(Y, gapped)[0], Y)
+        filled[gapped] = np.where(np.isnan(Y), mixture.fill(Y, gapped, False)[0], Y)
         mixture = mixture.but(rows=filled)
     return mixture
 
