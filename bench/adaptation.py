@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import office
-import piqp
+from adaptation_piqp import piqp_weights, supported_weights
 from harness import compare, seconds
 from scipy import linalg
-from sklearn.metrics.pairwise import euclidean_distances
 
 from kernfold import AlignmentClassifier, GeodesicFlowKernel, GFKClassifier, LandmarkClassifier
 from kernfold.adaptation import mmd, principal_angles, select_landmarks
@@ -23,34 +22,7 @@ S, T = reference.standardize(Xs), reference.standardize(Xt)
 
 
 def numpy_flow(d):
-    Ps, Pt = reference.principal_axes(S, d), reference.principal_axes(T, d)
-    U, cosines, Vt = np.linalg.svd(Ps.T @ Pt)
-    A, B, angles = Ps @ U, Pt @ Vt.T, np.arccos(cosines)
-    sinc = np.sinc(angles / np.pi)
-    along = (A + B) * np.sqrt((1 + sinc) / 2) / (2 * np.cos(angles / 2))
-    return np.c_[along, (B - A) * np.sqrt((1 - sinc) / 2) / (2 * np.sin(angles / 2))]
-
-
-def numpy_mmd():
-    squares, m = euclidean_distances(np.vstack([S, T]), squared=True), len(S)
-    K = np.exp(squares / -np.median(squares[np.triu_indices(len(squares), 1)]))
-    return np.sqrt(K[:m, :m].mean() - 2 * K[:m, m:].mean() + K[m:, m:].mean())
-
-
-def piqp_weights(A, g, E, masses, tolerance=None):
-    solver = piqp.DenseSolver()
-    if tolerance:  # An interior-point method shows the support only once its gap is tiny.
-        solver.settings.eps_duality_gap_abs = solver.settings.eps_duality_gap_rel = tolerance
-    solver.setup(
-        np.asfortranarray(2 * A), -2 * g, np.asfortranarray(E), masses, x_l=np.zeros(len(g))
-    )
-    solver.solve()
-    return solver.result.x.copy()
-
-
-def supported_weights(A, g, E, masses):
-    spread = 1 - A.mean()
-    return piqp_weights((A - 1) / spread + 1, (g - 1) / spread + 1, E, masses, 1e-12)
+    return reference.closed_form_factor(*(reference.principal_axes(X, d) for X in (S, T)))
 
 
 def flow():
@@ -61,7 +33,8 @@ def flow():
         compare(f"principal angles, 800 x 20, {kind}", ours, "SciPy", theirs, 3)
     ours = seconds(lambda: GeodesicFlowKernel(20).fit(S, X_target=T))
     compare("GFK fit, Caltech to Amazon, d = 20", ours, "NumPy", seconds(lambda: numpy_flow(20)), 3)
-    compare("mmd, Caltech and Amazon", seconds(lambda: mmd(S, T)), "NumPy", seconds(numpy_mmd), 2)
+    theirs = seconds(lambda: reference.median_mmd(S, T))
+    compare("mmd, Caltech and Amazon", seconds(lambda: mmd(S, T)), "NumPy", theirs, 2)
 
 
 def landmarks():

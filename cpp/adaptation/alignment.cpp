@@ -60,8 +60,9 @@ class Learner {
   }
 
   // Each point's new scores leave its own guess out, or every guess would confirm itself.
-  Matrix improve(Matrix scores, Index rounds) const {
+  Matrix improve(Matrix scores, Index rounds, const Progress& progress = unwatched) const {
     for (Index round = 0; round < rounds; ++round) {
+      progress(1.0 * round / rounds);
       const Matrix guesses = guess(scores, shares_);
       scores = rest_.times(weights(guesses)) - leverages_.asDiagonal() * guesses;
       scores.array().colwise() /= 1 - leverages_.array();
@@ -95,7 +96,7 @@ double correlation(Matrix A, Matrix B) {
 
 Alignment align(MatrixView points, MatrixView anchors, IndicesView labels, Index n_classes,
                 VectorView sample_weight, Index n_shown, MatrixView rival,
-                VectorView expected_shares) {
+                VectorView expected_shares, const Progress& progress) {
   const Index n = points.cols(), n_labelled = labels.size();
   const Matrix columns = anchor_features(points, anchors);
   // More rows do not make the source more like the target, so they must not weaken the penalty.
@@ -108,9 +109,11 @@ Alignment align(MatrixView points, MatrixView anchors, IndicesView labels, Index
   const Matrix targets = sample_weight.asDiagonal() * centred(Y, expected_shares);
 
   const Rows weighted = labelled.scaled(sample_weight.cwiseSqrt());
-  const Matrix G_shown = weighted.take(Range{0, n_shown}).column_gram();
-  const Matrix G_labelled = G_shown + weighted.take(Range{n_shown, n_labelled}).column_gram();
-  const Matrix G_unlabelled = unlabelled.column_gram();
+  const Matrix G_shown =
+      weighted.take(Range{0, n_shown}).column_gram(part_of(progress, 0.05, 0.15));
+  const Matrix G_labelled =
+      G_shown + weighted.take(Range{n_shown, n_labelled}).column_gram(part_of(progress, 0.15, 0.2));
+  const Matrix G_unlabelled = unlabelled.column_gram(part_of(progress, 0.2, 0.35));
   const Cholesky all = factor_ridge(G_labelled + G_unlabelled, penalty);
   const Vector leverage = leverages(features.take(Range{n_shown, n}), all);
 
@@ -120,7 +123,8 @@ Alignment align(MatrixView points, MatrixView anchors, IndicesView labels, Index
     const Learner learner(features, targets.topRows(n_shown),
                           hidden * shares + (1 - hidden) * expected_shares, all, leverage);
     const Matrix first = learner.first_scores(factor_ridge(G_shown, penalty));
-    result.rehearsal = learner.improve(first, kRehearsalRounds).topRows(n_labelled - n_shown);
+    result.rehearsal = learner.improve(first, kRehearsalRounds, part_of(progress, 0.45, 0.55))
+                           .topRows(n_labelled - n_shown);
   }
   if (n == n_labelled) {
     result.weights = all.solve(labelled.transposed_times(targets));
@@ -129,7 +133,7 @@ Alignment align(MatrixView points, MatrixView anchors, IndicesView labels, Index
 
   const Learner learner(features, targets, expected_shares, all, leverage);
   const Matrix first = learner.first_scores(factor_ridge(G_labelled, penalty));
-  Matrix scores = learner.improve(first, kRounds);
+  Matrix scores = learner.improve(first, kRounds, part_of(progress, 0.55, 0.75));
   // Where classes are tight clusters in both domains, start again and label whole clusters.
   if (const double purity = labelled_purity(points, labels, n_classes); purity > kLoose) {
     const NeighbourGraph graph(points.rightCols(n - n_labelled));
@@ -137,8 +141,10 @@ Alignment align(MatrixView points, MatrixView anchors, IndicesView labels, Index
         persistence_for(std::min(purity, graph.purity(best_classes(scores), n_classes)));
     if (persistence > 0) {
       scores = first;
-      for (Index round = 0; round < kSmoothRounds; ++round)
+      for (Index round = 0; round < kSmoothRounds; ++round) {
+        progress(0.8 + 0.2 * round / kSmoothRounds);
         scores = learner.improve(graph.smooth(scores, persistence), 1);
+      }
     }
   }
   const Matrix guesses = guess(scores, expected_shares);

@@ -21,5 +21,5 @@ struct Alignment {
 // With m anchors, time is O(points m^2) and memory O(points m).
 Alignment align(MatrixView points, MatrixView anchors, IndicesView labels, Index n_classes,
                 VectorView sample_weight, Index n_shown, MatrixView rival,
-                VectorView expected_shares);
+                VectorView expected_shares, const Progress& progress);
 }  // namespace kernfold

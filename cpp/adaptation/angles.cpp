@@ -43,19 +43,22 @@ PrincipalPairs principal_pairs(MatrixView Ps, MatrixView Pt, bool with_vectors) 
 Vector subspace_disagreement(MatrixView source, MatrixView target, MatrixView pooled) {
   const Index k = pooled.cols();
   Matrix sines(k, 2);
-  parallel_for(2, threads_for(1.0 * k * k * (k * k + pooled.rows())), [&](Index side, int) {
-    // What the first d pooled axes miss of the domain's first d lies outside all k of them, or in
-    // the later ones. Its Gram matrix gives the sine itself, which stays accurate near zero.
-    const MatrixView& P = side == 0 ? source : target;
-    const Matrix C = product_tn(pooled, P);
-    const Matrix outside = P - product(pooled, C);
-    Matrix missed = product_tn(outside, outside);
-    for (Index d = k; d >= 1; --d) {
-      const double square = symmetric_eigen(missed.topLeftCorner(d, d), 1).values[0];
-      sines(d - 1, side) = std::sqrt(std::clamp(square, 0.0, 1.0));
-      missed.noalias() += C.row(d - 1).transpose() * C.row(d - 1);
-    }
-  });
+  parallel_for(2, threads_for(k * k * (4.0 * k * k + 8 * pooled.rows() + 4000)),
+               [&](Index side, int) {
+                 // What the first d pooled axes miss of the domain's first d lies outside all k of
+                 // them, or in the later ones. Its Gram matrix gives the sine itself, which stays
+                 // accurate near zero.
+                 const MatrixView& P = side == 0 ? source : target;
+                 const Matrix C = product_tn(pooled, P);
+                 const Matrix outside = P - product(pooled, C);
+                 Matrix missed = product_tn(outside, outside);
+                 for (Index d = k; d >= 1; --d) {
+                   const double square = largest_eigenvalue(missed.topLeftCorner(d, d));
+                   sines(d - 1, side) = std::sqrt(std::clamp(square, 0.0, 1.0));
+                   const Vector row = C.row(d - 1).head(d - 1);
+                   missed.topLeftCorner(d - 1, d - 1).noalias() += row * row.transpose();
+                 }
+               });
   return sines.rowwise().mean();
 }
 }  // namespace kernfold

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "adaptation/scores.hpp"
 #include "linalg/parallel.hpp"
@@ -21,9 +22,11 @@ void for_each_value(Rows::Stored row, Range cols, Body body) {
   }
 }
 
-// Writes map(table entry, value) for each stored value.
+// Writes map(table entry, value) for each stored value, and then gives the rows unit length if
+// asked.
 template <class Map>
-Rows map_values(const Rows& X, IndicesView groups, Eigen::Ref<Vector> out, Map map) {
+Rows map_values(const Rows& X, IndicesView groups, Eigen::Ref<Vector> out, Map map,
+                bool normalize = false) {
   std::vector<Index> starts(X.rows() + 1, 0);
   for (Index i = 0; i < X.rows(); ++i) starts[i + 1] = starts[i] + X.stored(i).size;
   require(starts.back() == out.size(), "The output must hold every stored value.");
@@ -34,6 +37,9 @@ Rows map_values(const Rows& X, IndicesView groups, Eigen::Ref<Vector> out, Map m
       const Index first = groups[i] * X.cols();
       for_each_value(X.stored(i), {0, X.cols()},
                      [=](Index k, Index j, double x) { row[k] = map(first + j, x); });
+      if (!normalize) continue;
+      Eigen::Map<Vector> line(row, X.stored(i).size);
+      if (const double norm = line.norm(); norm > 0) line *= 1 / norm;
     }
   });
   return X.with_values(out.data());
@@ -61,6 +67,7 @@ void describe(const Rows& X, Range cols, Index group, ColumnStatistics& out) {
   double *unit = column(4), *drift = column(5), *squares = column(6);
   double* ties = &out.ties(group, 0);
   for (Index i = 0; i < X.rows(); ++i) {
+    if (i % 1024 == 0) check_interrupt();
     for_each_value(X.stored(i), cols, [=, share = 1 / n](Index, Index j, double x) {
       const double least = low[j], most = high[j];
       low[j] = x < least ? x : least, high[j] = x > most ? x : most;
@@ -74,6 +81,7 @@ void describe(const Rows& X, Range cols, Index group, ColumnStatistics& out) {
     unit[j] = range > 8 * Limits::epsilon() * size && range > 1e-300 ? 1 / range : 0;
   }
   for (Index i = 0; i < X.rows(); ++i) {
+    if (i % 1024 == 0) check_interrupt();
     for_each_value(X.stored(i), cols, [=](Index, Index j, double x) {
       const double z = (x - mean[j]) * unit[j];
       drift[j] += z, squares[j] += z * z, ties[j] += x == low[j];
@@ -97,15 +105,47 @@ ColumnStatistics column_statistics(const Rows& X, IndicesView groups, Index n_gr
   for (Index i = 0; i < X.rows(); ++i) members[groups[i]].push_back(i);
   const RowMatrix zero = RowMatrix::Zero(n_groups, X.cols());
   ColumnStatistics out{zero, zero, zero, zero};
-  const int threads = X.is_sparse() || X.cols() < 64 ? 1 : threads_for(30 * X.stored_size());
-  const Index step = count_pieces(X.cols(), threads);
-  for (Index group = 0; group < n_groups; ++group) {
-    const Rows part = X.take(view(members[group]));
+  // Threads take whole groups first, and then share out the columns of each.
+  const int threads = threads_for(30 * X.stored_size());
+  const Index cuts = X.is_sparse() || X.cols() < 64 ? 1 : threads / std::gcd(n_groups, threads);
+  const Index step = count_pieces(X.cols(), cuts), pieces = count_pieces(X.cols(), step);
+  parallel_for(n_groups * pieces, threads, [&](Index task, int) {
+    const Rows part = X.take(view(members[task / pieces]));
     require(part.rows() > 0, "Every group needs a row.");
-    parallel_for(count_pieces(X.cols(), step), threads,
-                 [&](Index task, int) { describe(part, piece(task, step, X.cols()), group, out); });
-  }
+    describe(part, piece(task % pieces, step, X.cols()), task / pieces, out);
+  });
   return out;
+}
+
+bool all_finite(VectorView values) {
+  constexpr Index kStep = 1 << 16;
+  std::atomic<bool> finite{true};
+  const Index n = values.size();
+  parallel_for(count_pieces(n, kStep), threads_for(10.0 * n), [&](Index task, int) {
+    const Range range = piece(task, kStep, n);
+    if ((0 * values.segment(range.begin, range.size())).sum() != 0) finite = false;
+  });
+  return finite;
+}
+
+void copy_by_rows(MatrixView A, Eigen::Ref<RowMatrix> out) {
+  require(A.rows() == out.rows() && A.cols() == out.cols(), "The shapes must match.");
+  parallel_for(count_pieces(A.rows(), 64), threads_for(40.0 * A.size()), [&](Index task, int) {
+    const Range rows = piece(task, 64, A.rows());
+    Index first = 0;
+    for (; first + 8 <= A.cols(); first += 8)  // Eight columns fill a cache line of each row.
+      for (Index i = rows.begin; i < rows.end; ++i)
+        out.block<1, 8>(i, first) = A.block<1, 8>(i, first);
+    for (Index j = first; j < A.cols(); ++j)
+      for (Index i = rows.begin; i < rows.end; ++i) out(i, j) = A(i, j);
+  });
+}
+
+void restore(const Rows& X, IndicesView groups, RowMatrixView mean, RowMatrixView scale,
+             Eigen::Ref<Vector> out) {
+  require_tables(X, groups, mean, scale);
+  const double *means = mean.data(), *scales = scale.data();
+  map_values(X, groups, out, [=](Index at, double x) { return x * scales[at] + means[at]; });
 }
 
 Rows standardize(const Rows& X, IndicesView groups, RowMatrixView mean, RowMatrixView factor,
@@ -123,11 +163,10 @@ Rows take_roots(const Rows& X, IndicesView groups, RowMatrixView floor, RowMatri
                 Eigen::Ref<Vector> out) {
   require_tables(X, groups, floor, factor);
   const double *floors = floor.data(), *factors = factor.data();
-  const Rows roots = map_values(X, groups, out, [=](Index at, double x) {
-    return std::sqrt(std::max(x - floors[at], 0.0) * factors[at]);
-  });
-  for (Index i = 0, at = 0; i < X.rows(); at += X.stored(i++).size)
-    if (auto row = out.segment(at, X.stored(i).size); !row.isZero(0)) row *= 1 / row.norm();
-  return roots;
+  const auto root = [=](Index at, double x) {
+    const double height = (x - floors[at]) * factors[at];
+    return std::sqrt((height + std::abs(height)) / 2);  // A maximum would not vectorise.
+  };
+  return map_values(X, groups, out, root, true);
 }
 }  // namespace kernfold

@@ -14,6 +14,15 @@ struct ColumnStatistics {
 // Every group below n_groups must have a row. Neither large offsets nor extreme units lose digits.
 ColumnStatistics column_statistics(const Rows& X, IndicesView groups, Index n_groups);
 
+bool all_finite(VectorView values);
+
+// out <- A, from one memory order to the other.
+void copy_by_rows(MatrixView A, Eigen::Ref<RowMatrix> out);
+
+// Writes x * scale + mean for dense rows.
+void restore(const Rows& X, IndicesView groups, RowMatrixView mean, RowMatrixView scale,
+             Eigen::Ref<Vector> out);
+
 // These two write the stored values into `out`, and return rows that read them from there.
 // `out` may be where X itself is stored.
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "linalg/rows.hpp"
+
 namespace kernfold {
 namespace {
 double sinc(double x) { return x == 0 ? 1 : std::sin(x) / x; }
@@ -26,6 +28,15 @@ Matrix flow_factor(const PrincipalPairs& pairs) {
     L.col(d + i) = (t - s) * (std::sqrt(sinc_deficit(angle) / 2) / sinc(angle / 2));
   }
   return L;
+}
+
+Matrix flow_kernel(const PrincipalPairs& pairs) {
+  const Matrix L = flow_factor(pairs);
+  Matrix G = Rows::of_columns(L).column_gram();
+  for (Index first = 0; first < G.rows(); first += 8)  // Eight rows fill whole cache lines.
+    for (Index j = first + 1; j < G.rows(); ++j)
+      for (Index i = first; i < std::min(j, first + 8); ++i) G(i, j) = G(j, i);
+  return G;
 }
 
 Matrix flow_samples(const PrincipalPairs& pairs, VectorView times) {

@@ -84,10 +84,12 @@ std::vector<Members> deal(IndicesView labels, Index n_blocks) {
 }  // namespace
 
 Landmarks select_landmarks(MatrixView source, IndicesView labels, MatrixView target,
-                           double target_size, VectorView precisions, Index n_blocks) {
+                           double target_size, VectorView precisions, Index n_blocks,
+                           const Progress& progress) {
   const Index n_scales = precisions.size();
   const Rows target_rows = Rows::of_columns(target);
-  const Matrix to_target = kernel_means(target_rows, Rows::of_columns(source), precisions);
+  const Matrix to_target =
+      kernel_means(target_rows, Rows::of_columns(source), precisions, part_of(progress, 0, 0.25));
   const Vector within_target = kernel_means(target_rows, precisions);
 
   const Vector zero = Vector::Zero(n_scales);
@@ -95,6 +97,7 @@ Landmarks select_landmarks(MatrixView source, IndicesView labels, MatrixView tar
   const Index largest = count_pieces(source.cols(), n_blocks);
   const int threads = threads_for(500.0 * largest * largest * n_scales);
   std::vector<std::unique_ptr<Workspace>> workspaces(threads);
+  std::atomic<Index> solved{0};
   for (const Members& members : deal(labels, n_blocks)) {
     const auto rows = view(members);
     const Block block(source(Eigen::seqN(0, source.rows()), rows), labels(rows));
@@ -115,6 +118,7 @@ Landmarks select_landmarks(MatrixView source, IndicesView labels, MatrixView tar
       result.gaps[q] += share * spread * gap, result.spreads[q] += share * spread;
       result.weighted[q] += share * squares[0];
       result.before[q] += share * squares[1], result.after[q] += share * squares[2];
+      progress(0.3 + 0.7 * ++solved / (n_blocks * n_scales));
     });
   }
   return result;

@@ -24,5 +24,6 @@ struct Landmarks {
 // are feasible but not optimal, and the other results are means over the blocks.
 // `target` may be a sample that stands for `target_size` rows.
 Landmarks select_landmarks(MatrixView source, IndicesView labels, MatrixView target,
-                           double target_size, VectorView precisions, Index n_blocks);
+                           double target_size, VectorView precisions, Index n_blocks,
+                           const Progress& progress);
 }  // namespace kernfold

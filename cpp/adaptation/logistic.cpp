@@ -6,7 +6,7 @@
 
 namespace kernfold {
 Matrix fit_logistic(const Rows& X, IndicesView labels, Index n_classes, VectorView sample_weight,
-                    double cost) {
+                    double cost, const Progress& progress) {
   const Index D = X.cols();
   const Matrix Y = indicators(labels, n_classes);
   const double penalty = (n_classes == 2 ? 2 : 1) / cost;
@@ -16,6 +16,7 @@ Matrix fit_logistic(const Rows& X, IndicesView labels, Index n_classes, VectorVi
   Lbfgs search(Vector::Zero((D + 1) * n_classes), options);
   Matrix gradient(D + 1, n_classes), sums(n_classes + 1, max_threads());
   while (search.running()) {
+    progress(search.iterations() / std::hypot(search.iterations(), 30));
     const Eigen::Map<const Matrix> W(search.trial().data(), D + 1, n_classes);
     sums.setZero();  // For each task, the biases' gradient and then the loss.
     const auto to_residuals = [&](Range rows, Eigen::Ref<Matrix> scores, Index task) {

@@ -7,5 +7,5 @@ namespace kernfold {
 // X's columns should have unit variance. As in scikit-learn, two classes share one weight vector.
 // The search stops within a fixed number of passes over X, which only shrinks the weights more.
 Matrix fit_logistic(const Rows& X, IndicesView labels, Index n_classes, VectorView sample_weight,
-                    double cost);
+                    double cost, const Progress& progress);
 }  // namespace kernfold

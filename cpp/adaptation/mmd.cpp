@@ -23,9 +23,10 @@ void add_column_sums(const Matrix& squares, VectorView precisions, double weight
 }
 }  // namespace
 
-Matrix kernel_means(const Rows& X, const Rows& Y, VectorView precisions) {
+Matrix kernel_means(const Rows& X, const Rows& Y, VectorView precisions, const Progress& progress) {
   Matrix sums = Matrix::Zero(Y.rows(), precisions.size());
   visit_distances(X, Y, [&](Range, Range y, const Matrix& squares) {
+    progress(1.0 * y.begin / Y.rows());
     add_column_sums(squares, precisions, 1, sums.middleRows(y.begin, y.size()));
   });
   return sums / X.rows();
@@ -40,7 +41,8 @@ Vector kernel_means(const Rows& X, VectorView precisions) {
   return sums.colwise().mean() / X.rows();
 }
 
-double squared_mmd(const Rows& X, Index n_first, std::optional<double> given) {
+double squared_mmd(const Rows& X, Index n_first, std::optional<double> given,
+                   const Progress& progress) {
   const Index n = X.rows();
   const PairDistances pairs(X, !given && n <= 3000 && X.cols() > 100);
   const double precision = given ? *given : 1 / pairs.median();
@@ -48,6 +50,7 @@ double squared_mmd(const Rows& X, Index n_first, std::optional<double> given) {
   weights << Vector::Constant(n_first, 1.0 / n_first),
       Vector::Constant(n - n_first, -1.0 / (n - n_first));
   pairs.visit([&](Range x, Range y, const Matrix& squares) {
+    progress(1 - std::pow(1 - 1.0 * y.begin / n, 2));
     const auto down = weights.segment(x.begin, x.size());
     Vector kernel(x.size());
     for (Index j = y.begin; j < y.end; ++j) {

@@ -21,12 +21,13 @@ inline double decay_minus_one(double x) {
 }
 
 // For each row of Y (down) and each precision (across), the mean over the rows of X.
-Matrix kernel_means(const Rows& X, const Rows& Y, VectorView precisions);
+Matrix kernel_means(const Rows& X, const Rows& Y, VectorView precisions, const Progress& progress);
 
 // For each precision, the mean over all ordered pairs of X's rows, each with itself included.
 Vector kernel_means(const Rows& X, VectorView precisions);
 
 // The squared distance between the mean embeddings of X's first rows and of the rest (Gretton et
 // al., 2012). With no precision, it is the inverse of the median squared distance.
-double squared_mmd(const Rows& X, Index n_first, std::optional<double> precision);
+double squared_mmd(const Rows& X, Index n_first, std::optional<double> precision,
+                   const Progress& progress);
 }  // namespace kernfold

@@ -38,7 +38,7 @@ void combine(const std::vector<Rows>& kernels, const Vector& factors, Matrix& K)
 std::vector<KernelMixture> fit_multiple_kernels(const std::vector<Rows>& kernels,
                                                 IndicesView labels, Index n_classes,
                                                 VectorView sample_weight, VectorView costs,
-                                                double tolerance) {
+                                                double tolerance, const Progress& progress) {
   const Index n = labels.size(), n_kernels = kernels.size();
   const Index n_machines = n_classes == 2 ? 1 : n_classes;
   const Matrix signs = 2 * indicators(labels, n_classes).leftCols(n_machines).array() - 1;
@@ -53,6 +53,7 @@ std::vector<KernelMixture> fit_multiple_kernels(const std::vector<Rows>& kernels
     const Vector bounds = cost * sample_weight;
     w = 0.95 * w.array() + 0.05 / n_kernels;  // A weight near zero would be slow to recover.
     for (Index round = 1;; ++round) {
+      progress((fits.size() + round / (round + 5.0)) / costs.size());
       const Vector factors = w.cwiseQuotient(traces);
       combine(kernels, factors, K);
       std::atomic<bool> solved{true};

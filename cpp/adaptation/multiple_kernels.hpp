@@ -20,5 +20,5 @@ struct KernelMixture {
 std::vector<KernelMixture> fit_multiple_kernels(const std::vector<Rows>& kernels,
                                                 IndicesView labels, Index n_classes,
                                                 VectorView sample_weight, VectorView costs,
-                                                double tolerance);
+                                                double tolerance, const Progress& progress);
 }  // namespace kernfold

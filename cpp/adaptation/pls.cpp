@@ -6,7 +6,8 @@
 #include "linalg/symmetric_eigen.hpp"
 
 namespace kernfold {
-Matrix pls_weights(const Rows& X, IndicesView labels, Index n_classes, Index k) {
+Matrix pls_weights(const Rows& X, IndicesView labels, Index n_classes, Index k,
+                   const Progress& progress) {
   k = std::min({k, X.rows() - 1, X.cols()});
   Matrix Y = indicators(labels, n_classes);
   for (auto y : Y.colwise()) y = (y.array() - y.mean()).matrix().normalized().eval();
@@ -14,6 +15,7 @@ Matrix pls_weights(const Rows& X, IndicesView labels, Index n_classes, Index k) 
   Matrix W(X.cols(), k), U(X.rows(), k);
   Index found = 0;
   for (; found < k; ++found) {
+    progress(1.0 * found / k);
     // Deflating X by the scores U changes X'Y just as deflating Y does.
     const Matrix covariance = X.transposed_times(Y);
     const auto [square, mix] = symmetric_eigen(product_tn(covariance, covariance), 1);

@@ -27,15 +27,20 @@ struct Classes {
   Matrix means;  // (D, classes)
 };
 
-// Mixtures of `directions` along which the source's classes have unit covariance.
+// Mixtures of `directions` along which the source's classes differ, and have unit covariance.
 Matrix whitened(const Rows& source, IndicesView labels, const Classes& classes,
                 MatrixView directions) {
   const Matrix centres = product_tn(classes.means, directions);
   const Matrix R = source.times(directions) - centres(labels, Eigen::seqN(0, centres.cols()));
   const auto [values, vectors] = symmetric_eigen(product_tn(R, R) / R.rows(), R.cols());
   const Index rank = (values.array() > std::max(1e-9 * values[0], 1e-20)).count();
-  return product(directions, vectors.leftCols(rank) *
-                                 values.head(rank).cwiseSqrt().cwiseInverse().asDiagonal());
+  if (rank == 0) return Matrix(directions.rows(), 0);
+  Matrix W = vectors.leftCols(rank) * values.head(rank).cwiseSqrt().cwiseInverse().asDiagonal();
+  if (const Index spanned = centres.rows() - 1; rank > spanned) {
+    const Matrix apart = product(centres, W);
+    W = product(W, symmetric_eigen(product_tn(apart, apart), spanned).vectors);
+  }
+  return product(directions, W);
 }
 
 // How well the source's classes account for the target, once it is restandardised for some shares.
@@ -74,15 +79,18 @@ Moments reweighted_moments(const Rows& source, IndicesView labels, VectorView sh
 // Expectation-maximisation. Under any other shift the classes seem to draw together, and it runs
 // away towards a single class. So its answer stands only if the target then shows distinct
 // classes, as tight as the source's and in the same places.
-std::optional<Vector> changed_shares(const Rows& source, IndicesView labels, const Rows& target,
-                                     MatrixView directions) {
-  const Classes classes(source, labels, directions.cols());
+std::optional<Vector> changed_shares(const Rows& source, IndicesView labels, Index n_classes,
+                                     const Rows& target, MatrixView directions) {
+  const Classes classes(source, labels, n_classes);
   const Matrix W = whitened(source, labels, classes, directions);
   if (W.cols() == 0) return std::nullopt;
   const Rows sample = sample_rows(target, kTargetRows);
   const Fit before = assess(sample, classes, W, classes.shares);
   Fit fit = before;
   for (Index step = 0; step < kSteps; ++step) {
+    // A run that will succeed is soon sure of most rows.
+    if (fit.confidence < std::min(0.7 + 0.05 * step, 0.85) || fit.separation < 0.4)
+      return std::nullopt;
     const Vector shares = fit.shares;
     fit = assess(sample, classes, W, shares);
     if ((fit.shares - shares).lpNorm<1>() < 2e-3) break;

@@ -16,7 +16,8 @@ struct Moments {
 Moments reweighted_moments(const Rows& source, IndicesView labels, VectorView shares);
 
 // The target's class shares, if they clearly differ from the source's and explain most of the
-// shift. Classes are taken as Gaussian along `directions` (D, classes), such as a classifier's.
-std::optional<Vector> changed_shares(const Rows& source, IndicesView labels, const Rows& target,
-                                     MatrixView directions);
+// shift. Classes are taken as Gaussian along `directions` (D, any), such as a classifier's or
+// the principal axes.
+std::optional<Vector> changed_shares(const Rows& source, IndicesView labels, Index n_classes,
+                                     const Rows& target, MatrixView directions);
 }  // namespace kernfold

@@ -1,7 +1,7 @@
 #include "adaptation/columns.hpp"
 #include "adaptation/flow.hpp"
 #include "adaptation/pls.hpp"
-#include "bindings/bindings.hpp"
+#include "bindings/progress.hpp"
 #include "linalg/svd.hpp"
 
 namespace kernfold {
@@ -21,6 +21,9 @@ void bind_columns(py::module_& m) {
       },
       ReleaseGil());
   m.def("standardize", &standardize, py::keep_alive<0, 1>(), py::keep_alive<0, 5>(), ReleaseGil());
+  m.def("restore", &restore, ReleaseGil());
+  m.def("all_finite", &all_finite, ReleaseGil());
+  m.def("copy_by_rows", &copy_by_rows, ReleaseGil());
   m.def("take_roots", &take_roots, py::keep_alive<0, 1>(), py::keep_alive<0, 5>(), ReleaseGil());
 }
 
@@ -38,12 +41,7 @@ void bind_adaptation_flow(py::module_& m) {
       .def_readonly("T", &PrincipalPairs::T)
       .def("factor", &flow_factor, ReleaseGil())
       .def("samples", &flow_samples, ReleaseGil())
-      .def(
-          "kernel",
-          [](const PrincipalPairs& pairs) {
-            return Rows::of_columns(flow_factor(pairs)).column_gram();
-          },
-          ReleaseGil());
+      .def("kernel", &flow_kernel, ReleaseGil());
 
   m.def(
       "orthonormal_basis",
@@ -65,9 +63,9 @@ void bind_adaptation_flow(py::module_& m) {
 
   m.def(
       "pls_weights",
-      [](const Rows& X, IndicesView labels, Index n_classes, Index k) {
+      [](const Rows& X, IndicesView labels, Index n_classes, Index k, py::handle report) {
         require(labels.size() == X.rows() && X.rows() > 0 && k > 0, "Each row needs a label.");
-        return pls_weights(X, labels, n_classes, k);
+        return pls_weights(X, labels, n_classes, k, reporting_to(report));
       },
       ReleaseGil());
 }

@@ -3,7 +3,7 @@
 #include "adaptation/multiple_kernels.hpp"
 #include "adaptation/ridge.hpp"
 #include "adaptation/scores.hpp"
-#include "bindings/bindings.hpp"
+#include "bindings/progress.hpp"
 
 namespace kernfold {
 namespace {
@@ -33,46 +33,47 @@ void bind_adaptation_learners(py::module_& m) {
       ReleaseGil());
 
   m.def("towards_sphere", &towards_sphere, ReleaseGil());
-  m.def("anchor_penalty", &anchor_penalty, ReleaseGil());
+  m.def("anchor_kernel", &anchor_kernel, ReleaseGil());
   m.def(
-      "anchor_features",
-      [](MatrixView Z, MatrixView anchors, bool linear) {
-        require(Z.rows() == anchors.rows(), "The points and anchors must have one dimension.");
-        return anchor_features(Z, anchors, linear);
+      "anchor_scores",
+      [](MatrixView Z, MatrixView anchors, MatrixView weights, bool linear) {
+        require(Z.rows() == anchors.rows() && weights.rows() == anchors.cols() + 1,
+                "The points and anchors must have one dimension, and each anchor a weight.");
+        return anchor_scores(Z, anchors, weights, linear);
       },
       ReleaseGil());
 
   m.def(
       "fit_ridge",
-      [](const Rows& features, MatrixView penalty, IndicesView labels, Index n_classes,
-         VectorView weights) {
-        require_labels(features.rows(), labels, weights);
-        require(penalty.rows() == features.cols() && penalty.cols() == features.cols(),
-                "Each feature needs a penalty.");
-        return fit_ridge(features, penalty, labels, n_classes, weights);
+      [](MatrixView Z, MatrixView anchors, IndicesView labels, Index n_classes, VectorView weights,
+         py::handle report) {
+        require_labels(Z.cols(), labels, weights);
+        require(Z.rows() == anchors.rows(), "The points and anchors must have one dimension.");
+        return fit_ridge(Z, anchors, labels, n_classes, weights, reporting_to(report));
       },
       ReleaseGil());
 
   m.def(
       "fit_logistic",
-      [](const Rows& X, IndicesView labels, Index n_classes, VectorView weights, double cost) {
+      [](const Rows& X, IndicesView labels, Index n_classes, VectorView weights, double cost,
+         py::handle report) {
         require_labels(X.rows(), labels, weights);
-        return fit_logistic(X, labels, n_classes, weights, cost);
+        return fit_logistic(X, labels, n_classes, weights, cost, reporting_to(report));
       },
       ReleaseGil());
 
   m.def(
       "fit_multiple_kernels",
       [](const std::vector<Rows>& kernels, IndicesView labels, Index n_classes, VectorView weights,
-         VectorView costs, double tolerance) {
+         VectorView costs, double tolerance, py::handle report) {
         require(!kernels.empty(), "There must be a kernel.");
         for (const Rows& K : kernels) {
           require(K.rows() == K.cols() && !K.is_sparse(), "A kernel must be dense and square.");
           require_labels(K.rows(), labels, weights);
         }
         std::vector<std::tuple<Vector, Vector, Matrix, Vector, bool>> fits;
-        for (const KernelMixture& fit :
-             fit_multiple_kernels(kernels, labels, n_classes, weights, costs, tolerance))
+        for (const KernelMixture& fit : fit_multiple_kernels(
+                 kernels, labels, n_classes, weights, costs, tolerance, reporting_to(report)))
           fits.emplace_back(fit.weights, fit.factors, fit.duals, fit.biases, fit.converged);
         return fits;
       },
@@ -81,13 +82,15 @@ void bind_adaptation_learners(py::module_& m) {
   m.def(
       "align",
       [](MatrixView points, MatrixView anchors, IndicesView labels, Index n_classes,
-         VectorView weights, Index n_shown, MatrixView rival, VectorView shares) {
+         VectorView weights, Index n_shown, MatrixView rival, VectorView shares,
+         py::handle report) {
         require_labels(labels.size(), labels, weights);
         require(points.rows() == anchors.rows() && n_shown > 0 && n_shown <= labels.size() &&
                     labels.size() + rival.rows() == points.cols() && rival.cols() == n_classes &&
                     shares.size() == n_classes,
                 "Each point needs a label or a rival's scores.");
-        Alignment a = align(points, anchors, labels, n_classes, weights, n_shown, rival, shares);
+        Alignment a = align(points, anchors, labels, n_classes, weights, n_shown, rival, shares,
+                            reporting_to(report));
         return std::tuple(std::move(a.weights), std::move(a.scores), std::move(a.rehearsal),
                           a.reverse_skill, a.rival_reverse_skill);
       },

@@ -2,7 +2,7 @@
 #include "adaptation/landmarks.hpp"
 #include "adaptation/mmd.hpp"
 #include "adaptation/shares.hpp"
-#include "bindings/bindings.hpp"
+#include "bindings/progress.hpp"
 
 namespace kernfold {
 namespace {
@@ -12,17 +12,18 @@ void bind_adaptation_shift(py::module_& m) {
       ReleaseGil());
   m.def(
       "squared_mmd",
-      [](const Rows& X, Index n_first, std::optional<double> precision) {
+      [](const Rows& X, Index n_first, std::optional<double> precision, py::handle report) {
         require(n_first > 0 && n_first < X.rows(), "Each sample needs a row.");
-        return squared_mmd(X, n_first, precision);
+        return squared_mmd(X, n_first, precision, reporting_to(report));
       },
       ReleaseGil());
 
   m.def(
       "changed_shares",
-      [](const Rows& source, IndicesView labels, const Rows& target, MatrixView directions) {
+      [](const Rows& source, IndicesView labels, Index n_classes, const Rows& target,
+         MatrixView directions) {
         require(labels.size() == source.rows(), "Each source row needs a label.");
-        return changed_shares(source, labels, target, directions);
+        return changed_shares(source, labels, n_classes, target, directions);
       },
       ReleaseGil());
   m.def(
@@ -37,12 +38,12 @@ void bind_adaptation_shift(py::module_& m) {
   m.def(
       "select_landmarks",
       [](MatrixView source, IndicesView labels, MatrixView target, double target_size,
-         VectorView precisions, Index n_blocks) {
+         VectorView precisions, Index n_blocks, py::handle report) {
         require(labels.size() == source.cols() && n_blocks >= 1 && n_blocks <= source.cols() &&
                     source.size() > 0 && target.size() > 0,
                 "Each source row needs a label, and each block and domain a row.");
-        auto [weights, gaps, spreads, weighted, before, after] =
-            select_landmarks(source, labels, target, target_size, precisions, n_blocks);
+        auto [weights, gaps, spreads, weighted, before, after] = select_landmarks(
+            source, labels, target, target_size, precisions, n_blocks, reporting_to(report));
         return std::vector<Matrix>{weights, gaps, spreads, weighted, before, after};
       },
       ReleaseGil());

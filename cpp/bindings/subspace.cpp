@@ -1,8 +1,15 @@
-#include "bindings/bindings.hpp"
+#include "bindings/progress.hpp"
 #include "linalg/leading.hpp"
 
 namespace kernfold {
 namespace {
+using Sets = std::vector<Scatter::Pointer>;
+
+const Sets& present(const Sets& sets) {
+  for (const auto& set : sets) require(set != nullptr, "A set of rows is None.");
+  return sets;
+}
+
 // Rows point into their arrays, so whatever returns Rows keeps its arguments alive.
 void bind_subspace(py::module_& m) {
   using KeepFirst = py::keep_alive<0, 1>;
@@ -34,15 +41,33 @@ void bind_subspace(py::module_& m) {
       },
       array("A"), py::arg("k"), ReleaseGil());
 
+  // Nothing but the Python object that it came from keeps a Scatter's data alive.
+  py::class_<Scatter, Scatter::Pointer>(m, "Scatter", py::module_local())
+      .def(py::init([](const Rows& X) {
+             require(X.rows() > 0, "There are no rows.");
+             const py::gil_scoped_release release;
+             return std::make_shared<Scatter>(X);
+           }),
+           py::keep_alive<1, 2>())
+      .def(py::init<const Rows&, Scatter::Pointer, Scatter::Pointer>(), py::arg("rows"),
+           py::arg("first").none(false), py::arg("second").none(false), py::keep_alive<1, 2>(),
+           py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
+      .def_property_readonly("shape", [](const Scatter& set) {
+        return std::pair(set.rows().rows(), set.rows().cols());
+      });
+  m.def("gram_size",
+        [](const Sets& sets, Index k) { return Scatter::gram_size(present(sets), k); });
   m.def(
       "principal_subspaces",
-      [](const std::vector<Rows>& sets, Index k, double tolerance) {
+      [](const Sets& sets, Index k, double tolerance, py::handle report) {
         std::vector<std::pair<Vector, Matrix>> results;
-        for (auto& [values, basis] : principal_subspaces(sets, k, tolerance))
+        for (auto& [values, basis] :
+             Scatter::axes(present(sets), k, tolerance, reporting_to(report)))
           results.emplace_back(std::move(values), std::move(basis));
         return results;
       },
-      py::arg("sets"), py::arg("k"), py::arg("tolerance") = kFullAccuracy, ReleaseGil());
+      py::arg("sets"), py::arg("k"), py::arg("tolerance") = kFullAccuracy,
+      py::arg("report") = py::none(), ReleaseGil());
 
   m.def("spread_indices", &spread_indices);
 }

@@ -1,6 +1,8 @@
 // The top of a spectrum, by whichever of a direct and an iterative method is cheaper.
 // Each vector's entry of largest magnitude is positive.
 #pragma once
+#include <memory>
+
 #include "linalg/rows.hpp"
 #include "linalg/symmetric_eigen.hpp"
 
@@ -8,22 +10,47 @@ namespace kernfold {
 constexpr double kFullAccuracy = 1e-11;  // A residual, as a share of its eigenvalue.
 
 // The k algebraically largest eigenvalues of the symmetric A (n, n), with their vectors.
-// Reads both triangles; 1 <= k <= n.
-Eigenpairs leading_eigenvectors(MatrixView A, Index k, double tolerance = kFullAccuracy);
+// Reads the lower triangle; 1 <= k <= n.
+Eigenpairs leading_eigenvectors(MatrixView A, Index k, double tolerance = kFullAccuracy,
+                                const Progress& progress = unwatched);
 
 struct Subspace {
   Vector singular_values;  // Largest first.
   Matrix basis;            // (D, k) right singular vectors.
 };
 
-// The k leading principal axes of X (n, D), which this centres; fewer if its rank is lower.
+// Rows whose principal axes may be asked for several times, with the work that those share.
 // Tall, wide and sparse data each take time linear in the longer side, and never form its square.
-// X's squares must not overflow.
-Subspace principal_subspace(const Rows& X, Index k, double tolerance = kFullAccuracy);
+class Scatter {
+ public:
+  using Pointer = std::shared_ptr<Scatter>;
 
-// The same for several sets of rows, side by side where that uses the threads better.
-std::vector<Subspace> principal_subspaces(const std::vector<Rows>& sets, Index k,
-                                          double tolerance = kFullAccuracy);
+  // This centres X (n, D), whose squares must not overflow.
+  explicit Scatter(const Rows& X);
+
+  // For an X that holds the rows of both parts. Its Gram matrix is then the sum of theirs.
+  Scatter(const Rows& X, Pointer first, Pointer second);
+
+  // The k leading principal axes of each set, or fewer if its rank is lower; side by side where
+  // that uses the threads better.
+  static std::vector<Subspace> axes(const std::vector<Pointer>& sets, Index k, double tolerance,
+                                    const Progress& progress);
+
+  // At most how many numbers the Gram matrices will take for that.
+  static double gram_size(const std::vector<Pointer>& sets, Index k);
+
+  const Rows& rows() const { return centred_; }
+
+ private:
+  void form_gram(const Progress& progress);
+  Subspace leading(Index k, double tolerance, const Progress& progress) const;
+
+  Vector mean_;
+  Rows centred_;
+  double squares_;  // The sum of all, before centring.
+  Pointer first_, second_;
+  Matrix gram_;  // Of the centred columns, once it has been worth forming.
+};
 
 // Flips each column whose entry of largest magnitude is negative, and returns the signs applied.
 Vector fix_signs(Matrix& V);

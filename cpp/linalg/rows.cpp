@@ -2,32 +2,14 @@
 
 #include <utility>
 
-#include "linalg/panels.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/product.hpp"
 #include "linalg/thin.hpp"
 
 namespace kernfold {
 namespace {
-constexpr Index kThin = 24;       // Above this many columns, a general product is faster.
+constexpr Index kThin = 32;       // Above this many columns, a general product is faster.
 constexpr Index kSweepRows = 16;  // Stay in cache between the two halves of a sweep.
-constexpr Index kDepth = 384;
-
-// The sum of A A' over the n x (up to kDepth) matrices that `load` puts into panels.
-Matrix sum_of_squares(Index n, Index depth, const std::function<PanelMatrix(Range)>& load) {
-  PanelMatrix G(n, n, PanelMatrix::Shape::kLower);
-  for (Index step = 0; step < count_pieces(depth, kDepth); ++step) {
-    const Range range = piece(step, kDepth, depth);
-    const PanelMatrix A = load(range);
-    parallel_for(count_lower_tiles(n), threads_for(1.0 * n * n * range.size()),
-                 [&](Index t, int) { add_product(G, lower_tile(t, n), A, A, {0, range.size()}); });
-  }
-  Matrix dense = G.to_dense(n, n);
-  for (Index first = 0; first < n; first += 8)  // Eight rows at a time fill whole cache lines.
-    for (Index j = first + 1; j < n; ++j)
-      for (Index i = first; i < std::min(j, first + 8); ++i) dense(i, j) = dense(j, i);
-  return dense;
-}
 }  // namespace
 
 Indices spread_indices(Index n, Index count) {
@@ -128,10 +110,9 @@ Rows Rows::minus(MatrixView U, MatrixView M) const {
   return X;
 }
 
-Rows Rows::centred() const {
-  const Matrix ones = Matrix::Ones(rows(), 1);
-  return minus(ones, transposed_times(ones) / rows());
-}
+Vector Rows::mean() const { return transposed_times(Matrix::Ones(rows(), 1)) / rows(); }
+Rows Rows::centred() const { return centred_on(mean()); }
+Rows Rows::centred_on(VectorView mean) const { return minus(Matrix::Ones(rows(), 1), mean); }
 
 // Forms each block of X B (if B is given), shows it to `visit`, and sums X' block (if `back`).
 Matrix Rows::sweep(const MatrixView* B, Index width, const Visit& visit, bool back) const {
@@ -147,7 +128,7 @@ Matrix Rows::sweep(const MatrixView* B, Index width, const Visit& visit, bool ba
     Vector line(width);
     const Range mine = piece(task, step, rows());
     for (Index first = mine.begin; first < mine.end; first += kSweepRows) {
-      if (first % 1024 == 0) check_interrupt();
+      if (first % 256 == 0) check_interrupt();
       const Index count = std::min(kSweepRows, mine.end - first);
       auto block = buffer.topRows(count);
       const auto scales = scales_.segment(first, count).array();
@@ -185,7 +166,7 @@ Matrix Rows::sweep(const MatrixView* B, Index width, const Visit& visit, bool ba
 Matrix Rows::times(MatrixView B) const {
   require(B.rows() == cols(), "B must have one row for each column of the data.");
   Matrix result(rows(), B.cols());
-  if (sparse_ || B.cols() <= kThin || rows() <= kSweepRows) {
+  if (sparse_ || B.cols() <= std::min(kThin, 2 + cols_ / 16) || rows() <= kSweepRows) {
     const Visit keep = [&](Range range, Eigen::Ref<Matrix> block, Index) {
       result.middleRows(range.begin, range.size()) = block;
     };
@@ -204,7 +185,7 @@ Matrix Rows::times(MatrixView B) const {
 
 Matrix Rows::transposed_times(MatrixView C) const {
   require(C.rows() == rows(), "C must have one row for each row of the data.");
-  if (sparse_ || C.cols() <= kThin) {
+  if (sparse_ || C.cols() <= kThin || rows() > cols_) {
     const Visit load = [&](Range range, Eigen::Ref<Matrix> block, Index) {
       block = C.middleRows(range.begin, range.size());
     };
@@ -225,8 +206,11 @@ Matrix Rows::there_and_back(MatrixView B, const Visit& visit) const {
 
 Vector Rows::squared_norms() const {
   Vector norms(rows());
-  for (Index i = 0; i < rows(); ++i)
-    norms[i] = Eigen::Map<const Vector>(values_[i], stored(i).size).squaredNorm();
+  parallel_for(count_pieces(rows(), 256), threads_for(10 * stored_size()), [&](Index task, int) {
+    const Range range = piece(task, 256, rows());
+    for (Index i = range.begin; i < range.end; ++i)
+      norms[i] = Eigen::Map<const Vector>(values_[i], stored(i).size).squaredNorm();
+  });
   norms.array() *= scales_.array().square();
   if (U_.cols() == 0) return norms;
   // |s - M u|^2 = |s|^2 - u'(2 M'x + M'M u), where x = s - M u is the row itself.
@@ -234,33 +218,28 @@ Vector Rows::squared_norms() const {
   return (norms - U_.cwiseProduct(cross).rowwise().sum()).cwiseMax(0);
 }
 
+void Rows::write_row(Index i, Range cols, double* out) const {
+  Eigen::Map<Vector> line(out, cols.size());
+  if (sparse_) {
+    line.setZero();
+    for (Index k = 0; k < sizes_[i]; ++k)
+      if (const Index j = columns_[i][k]; j >= cols.begin && j < cols.end)
+        out[j - cols.begin] = scales_[i] * values_[i][k];
+  } else {
+    const double *in = values_[i] + cols.begin, scale = scales_[i];
+#pragma omp simd
+    for (Index j = 0; j < cols.size(); ++j) out[j] = scale * in[j];
+  }
+  for (Index r = 0; r < U_.cols(); ++r) {
+    const double *in = M_.col(r).data() + cols.begin, weight = U_(i, r);
+#pragma omp simd
+    for (Index j = 0; j < cols.size(); ++j) out[j] -= weight * in[j];
+  }
+}
+
 Matrix Rows::transposed_block(Range rows, Range cols) const {
   Matrix block(cols.size(), rows.size());
-  for (Index i = rows.begin; i < rows.end; ++i) {
-    auto out = block.col(i - rows.begin);
-    if (sparse_) {
-      out.setZero();
-      for (Index k = 0; k < sizes_[i]; ++k)
-        if (const Index j = columns_[i][k]; j >= cols.begin && j < cols.end)
-          out[j - cols.begin] = scales_[i] * values_[i][k];
-    } else {
-      out = scales_[i] * Eigen::Map<const Vector>(values_[i] + cols.begin, cols.size());
-    }
-    for (Index r = 0; r < U_.cols(); ++r)
-      out -= U_(i, r) * M_.col(r).segment(cols.begin, cols.size());
-  }
+  for (Index i = 0; i < rows.size(); ++i) write_row(rows.begin + i, cols, block.col(i).data());
   return block;
-}
-
-Matrix Rows::column_gram() const {
-  return sum_of_squares(cols(), rows(), [&](Range range) {
-    return PanelMatrix(transposed_block(range, {0, cols()}));
-  });
-}
-
-Matrix Rows::row_gram() const {
-  return sum_of_squares(rows(), cols(), [&](Range range) {
-    return PanelMatrix(transposed_block({0, rows()}, range).transpose());
-  });
 }
 }  // namespace kernfold

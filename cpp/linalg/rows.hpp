@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "linalg/progress.hpp"
 #include "linalg/types.hpp"
 
 namespace kernfold {
@@ -43,6 +44,7 @@ class Rows {
   Rows scaled(VectorView factors) const;         // diag(factors) X
   Rows minus(MatrixView U, MatrixView M) const;  // X - U M'
   Rows centred() const;
+  Rows centred_on(VectorView mean) const;
 
   Matrix times(MatrixView B) const;             // X B
   Matrix transposed_times(MatrixView C) const;  // X' C
@@ -50,12 +52,16 @@ class Rows {
   // X' f(X B) in one pass over the data, where `visit` applies f to a few rows at a time.
   Matrix there_and_back(MatrixView B, const Visit& visit) const;
 
+  Vector mean() const;
   Vector squared_norms() const;
   Matrix transposed_block(Range rows, Range cols) const;  // X(rows, cols)', written out.
-  Matrix column_gram() const;                             // X' X, for dense data.
-  Matrix row_gram() const;                                // X X', for dense data.
+
+  // The lower triangles of X' X and X X', for dense data. What lies above is finite.
+  Matrix column_gram(const Progress& progress = unwatched) const;
+  Matrix row_gram(const Progress& progress = unwatched) const;
 
  private:
+  void write_row(Index i, Range cols, double* out) const;
   Matrix sweep(const MatrixView* B, Index width, const Visit& visit, bool back) const;
 
   Index cols_ = 0;

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._validation import Array
 
@@ -25,7 +26,11 @@ class ColumnStatistics(NamedTuple):
 def as_rows(X: Any) -> Rows:
     """View a finite 2-d array, or a CSR matrix with no repeated entries."""
     if not sparse.issparse(X):
-        return core.Rows.dense(np.ascontiguousarray(X, dtype=np.float64))
+        X = np.asarray(X, dtype=np.float64)
+        if X.flags.fnc and X.size > 4096:  # NumPy is slow to change the order.
+            core.copy_by_rows(X, copy := np.empty(X.shape))
+            X = copy
+        return core.Rows.dense(np.ascontiguousarray(X))
     values = np.ascontiguousarray(X.data, dtype=np.float64)
     columns, starts = (np.ascontiguousarray(a, dtype=np.int64) for a in (X.indices, X.indptr))
     return core.Rows.compressed(values, columns, starts, X.shape[1])
@@ -40,8 +45,14 @@ def standardized(
     rows: Rows, groups: Indices, mean: Array, scale: Array, out: Array | None = None
 ) -> Rows:
     """(x - mean) / scale with each row's own group's tables, and 0 where the scale is 0."""
-    out = np.empty(rows.size) if out is None else out
+    out = room_for(rows) if out is None else out
     return core.standardize(rows, groups, mean, reciprocal(scale), out)
+
+
+def room_for(rows: Rows) -> Array:
+    """An empty array for a copy of the stored values."""
+    require_memory(rows.size, "A scaled copy of the data", "Use fewer rows at a time.")
+    return np.empty(rows.size)
 
 
 def reciprocal(scale: Array) -> Array:
@@ -60,7 +71,7 @@ def centred(rows: Rows, groups: Indices | None = None) -> tuple[Rows, float]:
 def leading_eigenvectors(A: Array, k: int) -> tuple[Array, Array]:
     """The k largest eigenvalues of the symmetric A (n, n), largest first, and vectors (n, k).
 
-    Both triangles of A are read. Each vector's entry of largest magnitude is positive.
+    Only the upper triangle of A is read. Each vector's entry of largest magnitude is positive.
     """
     return core.leading_eigenvectors(np.asfortranarray(A.T, dtype=np.float64), k)
 
@@ -72,5 +83,5 @@ def principal_subspace(X: Any, k: int) -> tuple[Array, Array]:
     Each axis's entry of largest magnitude is positive.
     """
     rows, unit = centred(as_rows(X))
-    ((values, axes),) = core.principal_subspaces([rows], k)
+    ((values, axes),) = core.principal_subspaces([core.Scatter(rows)], k)
     return unit * values, axes

@@ -20,7 +20,7 @@ def plain_accuracy(Xs, ys, Xt, yt):
 def test_the_plain_model_is_logistic_regression(shift, n_classes):
     X, y = standardize(shift[0]), shift[1] % n_classes
     weights = np.linspace(1, 4, len(y))
-    coef = core.fit_logistic(as_rows(X), y, n_classes, weights, 0.05)
+    coef = core.fit_logistic(as_rows(X), y, n_classes, weights, 0.05, None)
     expected = LogisticRegression(C=0.05, tol=1e-10).fit(X, y, weights).predict_proba(X)
     assert_allclose(core.softmax(X @ coef[:-1] + coef[-1]), expected, atol=2e-3)
 

@@ -198,7 +198,7 @@ def test_bad_input_is_refused_by_cause_and_spares_the_fitted_model(model, shift)
 def test_verbose_shows_one_complete_bar(model, shift, capsys):
     model.set_params(verbose=True).fit(*shift[:2], X_target=shift[2])
     bar = capsys.readouterr().err
-    assert "3/3" in bar
+    assert "100/100" in bar
     assert bar.count("\n") == 1
 
 

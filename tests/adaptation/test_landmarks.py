@@ -162,7 +162,7 @@ def test_kernel_weights_and_machines_match_libsvm(n_classes, cost):
     parts = [signal * np.eye(3)[y] + rng.normal(size=(131, 3)) for signal in (2, 1.5, 0)]
     kernels = [reference.gaussian(part, part, 3) for part in parts]
     ((weights, factors, V, biases, converged),) = core.fit_multiple_kernels(
-        [as_rows(K) for K in kernels], y, n_classes, np.ones(131), [cost], 1e-4
+        [as_rows(K) for K in kernels], y, n_classes, np.ones(131), [cost], 1e-4, None
     )
     assert converged
     assert weights.sum() == pytest.approx(1)

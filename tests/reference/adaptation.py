@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import linalg
 from scipy.spatial.distance import cdist, pdist
+from sklearn.metrics.pairwise import euclidean_distances
 
 
 def standardize(X):
@@ -25,11 +26,12 @@ def signed(V):
     return V * np.sign(V[np.abs(V).argmax(axis=0), range(V.shape[1])])
 
 
-def flow(Ps, Pt, t):
-    """The subspace at time t. Needs angles well away from zero."""
+def flow(Ps, Pt, *times):
+    """The subspaces at these times, side by side. Needs angles well away from zero."""
     U, cosines, Vt = np.linalg.svd(Ps.T @ Pt)
     S, T, angles = Ps @ U, Pt @ Vt.T, np.arccos(cosines)
-    return S * np.cos(t * angles) + (T - S * cosines) / np.sin(angles) * np.sin(t * angles)
+    across = (T - S * cosines) / np.sin(angles)
+    return np.hstack([S * np.cos(t * angles) + across * np.sin(t * angles) for t in times])
 
 
 def flow_factor(Ps, Pt):
@@ -45,6 +47,15 @@ def flow_factor(Ps, Pt):
     ]
     U, values, _ = np.linalg.svd(np.hstack(samples), full_matrices=False)
     return (U * values)[:, : 2 * Ps.shape[1]]
+
+
+def closed_form_factor(Ps, Pt):
+    """The same factor by the paper's formula, with a zero angle taken as a tiny one."""
+    U, cosines, Vt = np.linalg.svd(Ps.T @ Pt)
+    S, T, angles = Ps @ U, Pt @ Vt.T, np.arccos(np.minimum(cosines, 1 - 1e-15))
+    sinc = np.sinc(angles / np.pi)
+    along = (S + T) * np.sqrt((1 + sinc) / 2) / (2 * np.cos(angles / 2))
+    return np.c_[along, (T - S) * np.sqrt((1 - sinc) / 2) / (2 * np.sin(angles / 2))]
 
 
 def flow_kernel(Ps, Pt):
@@ -74,7 +85,7 @@ def rank_of_domain(Xs, Xt, d):
     Ps, Pt = principal_axes(Xs, d), principal_axes(Xt, d)
     U, cosines, Vt = np.linalg.svd(Ps.T @ Pt)
     ratio = (Xs @ Ps @ U).var(axis=0) / (Xt @ Pt @ Vt.T).var(axis=0)
-    return np.mean(np.arccos(cosines) * (ratio / 2 + 1 / (2 * ratio) - 1))
+    return np.mean(np.arccos(np.minimum(cosines, 1)) * (ratio / 2 + 1 / (2 * ratio) - 1))
 
 
 def median_bandwidth(Xs, Xt):
@@ -83,6 +94,12 @@ def median_bandwidth(Xs, Xt):
 
 def gaussian(A, B, bandwidth):
     return np.exp(-cdist(A, B, "sqeuclidean") / bandwidth**2)
+
+
+def median_mmd(Xs, Xt):
+    squares, m = euclidean_distances(np.vstack([Xs, Xt]), squared=True), len(Xs)
+    K = np.exp(squares / -np.median(squares[np.triu_indices(len(squares), 1)]))
+    return np.sqrt(K[:m, :m].mean() - 2 * K[:m, m:].mean() + K[m:, m:].mean())
 
 
 def landmark_programme(Zs, y, Zt, bandwidth):

@@ -198,3 +198,34 @@ def alignment_scores(Xs, y, Xt, n_anchors=500):
         np.interp(ours / rivals, limits, [0, 1]),
     )
     return 0.6 * trust * unit_spread(adapted) + (1 - 0.6 * trust) * unit_spread(plain)
+
+
+def _scale(scaler, X):
+    """The target's rows under one of a fitted model's scalings, with one source and one target."""
+    if hasattr(scaler, "floor"):
+        unit = np.where(scaler.unit[0] > 0, scaler.unit[0], np.inf)
+        roots = np.sqrt(np.maximum(X - scaler.floor[0], 0) / unit)
+        return _scale(scaler.scaler, normalize(roots))
+    return (X - scaler.mean_[0]) / np.where(scaler.scale_[0] > 0, scaler.scale_[0], np.inf)
+
+
+def _kernel_scores(kernel, Z, coef):
+    squares = (Z**2).sum(axis=1, keepdims=True)
+    U = Z * np.sqrt((1 + kernel.softness) / (squares + kernel.softness * kernel.radius_**2))
+    return rbf_kernel(U, kernel.anchors_, gamma=1) @ coef[:-1] + coef[-1]
+
+
+def probabilities(model, X):
+    """What a fitted classifier with default settings gives target rows, from its stored arrays."""
+    if hasattr(model, "estimator_"):
+        ridge = model.estimator_
+        Z = (_scale(model.scaler_, X) @ model.components_.T - ridge.mean_) / ridge.unit_
+        return softmax(_kernel_scores(ridge.kernel_, Z, ridge.coef_), axis=1)
+    if hasattr(model, "trust_"):
+        R = _scale(model._view.scaler, X)
+        Z = R @ model.components_.T / np.sqrt((R**2).sum(axis=1) + model._view.slack)[:, None]
+        plain = _scale(model.scaler_, X) @ model._plain_coef[:-1] + model._plain_coef[-1]
+        return softmax(plain + _kernel_scores(model._kernel, Z, model._coef), axis=1)
+    mixture = model._mixture
+    parts = np.hsplit(_scale(model._view, X) @ model._factors, mixture.n_kernels)
+    return softmax(sum(map(_kernel_scores, mixture.kernels_, parts, mixture.coef_)), axis=1)

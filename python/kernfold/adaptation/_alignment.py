@@ -1,8 +1,5 @@
 """Adapt by learning from guessed target labels, as far as the guesses deserve trust."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
 
 from kernfold._memory import require_memory
@@ -10,14 +7,17 @@ from kernfold._native import core
 from kernfold._subspace import Indices, Rows
 from kernfold._validation import Array
 from kernfold.adaptation._classifier import AdaptiveClassifier, linear_scores, training_weights
-from kernfold.adaptation._dimension import check_count, require_variation, shared_axes
+from kernfold.adaptation._dimension import require_variation, shared_axes
 from kernfold.adaptation._domains import Domains
+from kernfold.adaptation._inputs import check_count
 from kernfold.adaptation._ridge import AnchorKernel, count_anchors, softness, spread_rows
-from kernfold.adaptation._scaler import DomainScaler
+from kernfold.adaptation._shares import ChangedShares, allow_for_shares
+from kernfold.adaptation._stages import Stage
 from kernfold.adaptation._trust import Scores, blend, rehearsal_trust, reverse_trust
-from kernfold.adaptation._views import Adjust, CommonScaler, EvenScaler
+from kernfold.adaptation._views import CommonScaler, EvenScaler
 
 _AUTO_COMPONENTS = 96
+_SHARE_AXES = 32  # Along which to look for changed class shares.
 _WHITENING = 0.3  # The power of each axis's deviation that it is divided by.
 
 
@@ -82,33 +82,36 @@ class AlignmentClassifier(AdaptiveClassifier):
         self.standardize = standardize
         self.verbose = verbose
 
-    def _fit(self, domains: Domains, labels: Indices) -> Iterator[None]:
+    def _fit(self, domains: Domains, labels: Indices, stage: Stage) -> None:
+        mapping, correcting, rehearsing, fitting, aligning = stage.split(30, 1, 10, 10, 45)
         n_classes, weights = len(self.classes_), training_weights(domains)
         n_anchors = self._count_anchors(domains)
         require_variation(domains)
         self._plain_view = self.scaler_ or CommonScaler.learn(domains)
         rows = self._plain_view._apply(domains.rows, domains.names)
 
-        def fit_plain(part: Indices) -> Array:
-            cost = max(0.01, 4 / self.n_features_in_)
-            return core.fit_logistic(rows.take(part), labels[part], n_classes, weights[part], cost)
-
-        plain_coef = fit_plain(domains.source)
-        if adjust := self._learn_shares(rows, domains, labels, plain_coef):
+        Z = self._learn_subspace(domains, None, mapping)
+        self.target_shares_ = np.bincount(labels[domains.source]) / len(domains.source)
+        axes = self.components_[: max(_SHARE_AXES, n_classes)].T
+        if change := allow_for_shares(self.scaler_, rows, domains, labels, axes):
+            self.target_shares_ = change.shares
             rows = self._plain_view._apply(domains.rows, domains.names)
-        yield
+            Z = self._learn_subspace(domains, change, correcting)
 
-        Z = self._learn_subspace(domains, adjust)
+        def fit_plain(part: Indices, stage: Stage) -> Array:
+            some, cost = rows.take(part), max(0.01, 4 / self.n_features_in_)
+            coef = core.fit_logistic(some, labels[part], n_classes, weights[part], cost, stage)
+            stage(1)
+            return coef
+
         shown, hidden, unknown = _split_rows(Z, domains, labels)
         known = np.r_[shown, hidden]
-        if len(known) > len(domains.source):
-            plain_coef = fit_plain(known)
+        rehearsed_coef, plain_coef = fit_plain(shown, rehearsing), fit_plain(known, fitting)
         plain = Scores(
             plain_coef,
             linear_scores(rows.take(unknown), plain_coef),
-            linear_scores(rows.take(hidden), fit_plain(shown)),
+            linear_scores(rows.take(hidden), rehearsed_coef),
         )
-        yield
 
         anchors = _choose_anchors(Z, domains, n_anchors)
         self._kernel = AnchorKernel(n_anchors, softness(self.n_features_in_)).fit(Z, anchors)
@@ -121,6 +124,7 @@ class AlignmentClassifier(AdaptiveClassifier):
             len(shown),
             plain.unknown,
             self.target_shares_,
+            aligning,
         )
         adapted = Scores(*scores)
         self.trust_ = min(
@@ -128,7 +132,6 @@ class AlignmentClassifier(AdaptiveClassifier):
             reverse_trust(adapted_skill, plain_skill, n_classes),
         )
         self._coef, self._plain_coef = blend(adapted, plain, labels[hidden], self.trust_)
-        yield
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:
         scores = linear_scores(self._plain_view._apply(rows, names), self._plain_coef)
@@ -148,27 +151,13 @@ class AlignmentClassifier(AdaptiveClassifier):
         )
         return count
 
-    def _learn_shares(
-        self, rows: Rows, domains: Domains, labels: Indices, coef: Array
-    ) -> Adjust | None:
-        """Set the target's class shares. If they changed, correct the scaler, and say how."""
-        source_labels = labels[domains.source]
-        self.target_shares_ = np.bincount(source_labels) / len(source_labels)
-        if self.scaler_ is None or np.sum(self.scaler_.domains_ < 0) != 1:
-            return None
-        source, target = rows.take(domains.source), rows.take(domains.target)
-        if (shares := core.changed_shares(source, source_labels, target, coef[:-1])) is None:
-            return None
-        self.target_shares_ = shares
-        adjust = partial(DomainScaler._allow_for_shares, labels=labels, shares=shares)
-        adjust(self.scaler_, domains)
-        return adjust
-
-    def _learn_subspace(self, domains: Domains, adjust: Adjust | None) -> Array:
+    def _learn_subspace(
+        self, domains: Domains, change: ChangedShares | None, stage: Stage
+    ) -> Array:
         """Set the map to the shared subspace, and return the mapped rows."""
-        self._view, rows = EvenScaler.learn(domains, self._plain_view, adjust)
+        self._view, rows = EvenScaler.learn(domains, self._plain_view, change)
         most = max(_AUTO_COMPONENTS, 2 * len(self.classes_))
-        values, axes = shared_axes(rows, self.n_components, most)
+        values, axes = shared_axes(rows, self.n_components, most, stage)
         # A taper in place of a cut makes the result depend little on the dimension.
         end = most if self.n_components == "auto" else len(values)
         taper = np.sqrt(1 - np.arange(len(values)) / end)

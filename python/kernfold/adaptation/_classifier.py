@@ -1,6 +1,6 @@
 """What the adaptive classifiers share: domains, labels, scaling and prediction."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
-from kernfold._progress import progress
+from kernfold._memory import require_memory
 from kernfold._subspace import Indices, Rows, as_rows
 from kernfold._validation import Array, atomic_fit
 from kernfold.adaptation._domains import ANY_TARGET, DomainAwareEstimator, Domains, check_names
-from kernfold.adaptation._labels import as_labels, encode_labels, is_unknown
+from kernfold.adaptation._labels import as_labels, encode_labels, known_rows
 from kernfold.adaptation._scaler import DomainScaler
+from kernfold.adaptation._stages import Stage, in_blocks, take_block, whole_call
 
 # skada's scorers pass `allow_source`. It has no effect here, as source rows are always allowed.
 _NEW_ROWS = {"sample_domain": True, "allow_source": True}
@@ -61,19 +62,18 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         """
         if not isinstance(self.standardize, bool | np.bool_):
             raise ValueError(f"standardize must be True or False, but is {self.standardize!r}.")
-        domains = self._fit_domains(X, X_target, sample_domain)
-        self.classes_, labels = encode_labels(domains, y, y_target)
-        self.scaler_ = DomainScaler()._learn(domains) if self.standardize else None
-        with progress(type(self).__name__, 3, self.verbose) as report:
-            for stage, _ in enumerate(self._fit(domains, labels), 1):
-                report(stage, None)
+        with whole_call(type(self).__name__, self.verbose) as stage:
+            domains = self._fit_domains(X, X_target, sample_domain)
+            self.classes_, labels = encode_labels(domains, y, y_target)
+            self.scaler_ = DomainScaler()._learn(domains) if self.standardize else None
+            self._fit(domains, labels, stage)
         return self
 
     def predict_proba(
         self, X: Any, *, sample_domain: ArrayLike | None = None, allow_source: bool = True
     ) -> Array:
         """Each class's probability. Rows are the target's unless `sample_domain` differs."""
-        return self._probabilities(*self._new_rows(X, sample_domain))
+        return self._for_new_rows(self._probabilities, X, sample_domain)
 
     def predict(
         self, X: Any, *, sample_domain: ArrayLike | None = None, allow_source: bool = True
@@ -92,26 +92,46 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         allow_source: bool = True,
     ) -> float:
         """Accuracy over the rows whose label is known, that is, not masked by -1, None or NaN."""
-        predicted, given = self.predict(X, sample_domain=sample_domain), as_labels(y).tolist()
-        if len(given) != len(predicted):
-            raise ValueError(f"X has {len(predicted)} rows, but y has {len(given)} labels.")
-        classes = self.classes_.tolist()
-        known = [i for i, label in enumerate(given) if not is_unknown(label, classes)]
-        if not known:
+        predicted, given = self.predict(X, sample_domain=sample_domain), as_labels(y)
+        if len(given) != (n_rows := len(predicted)):
+            raise ValueError(f"X has {n_rows} rows, but y has {len(given)} labels.")
+        known = known_rows(given, self.classes_)
+        if len(known) == 0:
             raise ValueError("Every label in y is masked, so there is nothing to score.")
-        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
-        return accuracy_score([given[i] for i in known], predicted[known], sample_weight=weights)
+        given, predicted = given[known], predicted[known]
+        kinds = {given.dtype.kind, predicted.dtype.kind}
+        if sample_weight is None and (kinds <= set("biu") or kinds == {"U"}):
+            return np.count_nonzero(given == predicted) / len(known)
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        if weights is not None and weights.shape != (n_rows,):
+            raise ValueError(f"sample_weight must have one entry for each of X's {n_rows} rows.")
+        return accuracy_score(
+            given.tolist(), predicted, sample_weight=None if weights is None else weights[known]
+        )
 
-    def _fit(self, domains: Domains, labels: Indices) -> Iterator[None]:
-        """Fit in three stages, yielding after each."""
+    def _fit(self, domains: Domains, labels: Indices, stage: Stage) -> None:
         raise NotImplementedError
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:
         raise NotImplementedError
 
-    def _new_rows(self, X: Any, sample_domain: ArrayLike | None) -> tuple[Rows, Indices]:
+    def _for_new_rows(
+        self, function: Callable[[Rows, Indices], Array], X: Any, sample_domain: ArrayLike | None
+    ) -> Array:
+        """Apply a function of rows and their domains in blocks, whose scaled copies are small."""
         X = self._check_new(X)
-        return as_rows(X), check_names(sample_domain, X.shape[0], ANY_TARGET)
+        n_rows, n_features = X.shape
+        names = check_names(sample_domain, n_rows, ANY_TARGET)
+        require_memory(n_rows * len(self.classes_), "The scores", "Predict fewer rows at a time.")
+        dense = isinstance(X, np.ndarray)  # Each sparse block pays for a pass over the weights.
+        step = min(max(2**20 // n_features, 768), 6144) if dense else max(n_features // 4, 6144)
+        return in_blocks(
+            lambda block: function(as_rows(take_block(X, block)), names[block]),
+            n_rows,
+            step,
+            f"{type(self).__name__}.predict",
+            self.verbose,
+        )
 
 
 def training_weights(domains: Domains) -> Array:

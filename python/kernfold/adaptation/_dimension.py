@@ -1,6 +1,5 @@
 """The two domains' subspaces, and how many dimensions to give them."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -9,30 +8,15 @@ from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._subspace import Indices, Rows, centred, column_statistics, standardized
 from kernfold._validation import Array
-from kernfold.adaptation._domains import Domains
+from kernfold.adaptation._domains import Domains, number_names
+from kernfold.adaptation._inputs import check_count
+from kernfold.adaptation._stages import SILENT, Stage
+
+Scatter = Any  # core.Scatter: rows that keep the work of finding their principal axes.
 
 _FIRST_SEARCH, _LAST_SEARCH = 32, 256
 _ORTHOGONAL = 0.99  # The published rule asks for 1, which real data never quite reach.
 _IDENTICAL = 1e-6
-
-
-def check_count(value: Any, name: str, *, auto: bool = False) -> int | None:
-    """A positive integer, or None for "auto" where that is allowed."""
-    if auto and isinstance(value, str) and value == "auto":
-        return None
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        choices = 'a positive integer or "auto"' if auto else "a positive integer"
-        raise ValueError(f"{name} must be {choices}, but is {value!r}.")
-    return int(value)
-
-
-def check_positive(value: Any, name: str, keyword: str) -> float | None:
-    """A positive finite number, or None for `keyword`."""
-    if isinstance(value, str) and value == keyword:
-        return None
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
-        raise ValueError(f'{name} must be a positive number or "{keyword}", but is {value!r}.')
-    return float(value)
 
 
 def require_variation(domains: Domains) -> None:
@@ -47,49 +31,59 @@ def centre_sides(domains: Domains) -> Rows:
     return centred(domains.rows, domains.sides)[0]
 
 
-def leading_axes(sets: list[Rows], k: int, **options: float) -> list[Array]:
+def leading_axes(sets: list[Scatter], k: int, stage: Stage, **options: float) -> list[Array]:
     """Up to k principal axes of each set of rows."""
-    return [axes for _, axes in _spectra(sets, k, **options)]
+    return [axes for _, axes in _spectra(sets, k, stage, **options)]
 
 
-def shared_axes(rows: Rows, n_components: Any, auto: int) -> tuple[Array, Array]:
+def shared_axes(rows: Rows, n_components: Any, auto: int, stage: Stage) -> tuple[Array, Array]:
     """Singular values and principal axes of all the rows; for "auto", up to `auto` of them."""
     d = check_count(n_components, "n_components", auto=True)
-    _require_size("data", rows, d or 1)
-    ((values, axes),) = _spectra([rows], d or auto, tolerance=1e-3)
+    _require_size("data", rows.shape, d or 1)
+    ((values, axes),) = _spectra([core.Scatter(rows)], d or auto, stage, tolerance=1e-3)
     _require_rank("data", axes, d or 1)
     return values, axes
 
 
-def bounded_subspaces(rows: Rows, domains: Domains, most: int) -> tuple[Array, Array]:
+def bounded_subspaces(rows: Rows, domains: Domains, most: int, stage: Stage) -> tuple[Array, Array]:
     """Bases of one dimension for the source and the target: `most`, or the lower rank."""
-    axes = leading_axes(_split(rows, domains), most)
+    axes = leading_axes(_split(rows, domains), most, stage)
     _require_ranks(axes, 1)
     d = min(basis.shape[1] for basis in axes)
     return axes[0][:, :d], axes[-1][:, :d]
 
 
-def _spectra(sets: list[Rows], k: int, **options: float) -> list[tuple[Array, Array]]:
-    k = min(k, max(min(rows.shape) for rows in sets))
-    sizes = [rows.shape for rows in sets]
+def _spectra(
+    sets: list[Scatter], k: int, stage: Stage, **options: float
+) -> list[tuple[Array, Array]]:
+    sizes = [sorted(each.shape) for each in sets]
+    k = min(k, max(short for short, _ in sizes))
     require_memory(
-        sum(k * (2 * max(size) + 10 * min(size)) for size in sizes),
-        f"Finding {k:,} principal axes of data with {sizes[0][1]:,} features",
+        sum(k * (2 * long + 10 * short) for short, long in sizes) + core.gram_size(sets, k),
+        f"Finding {k:,} principal axes of data with {sets[0].shape[1]:,} features",
         "Lower n_components.",
     )
-    return core.principal_subspaces(sets, k, **options)
+    spectra = core.principal_subspaces(sets, k, report=stage, **options)
+    stage(1)
+    return spectra
 
 
-def disagreement(rows: Rows, domains: Domains, k: int) -> tuple[Array, list[Array]]:
+def pooled_and_sides(rows: Rows, domains: Domains) -> list[Scatter]:
+    """All the rows, the source's and the target's."""
+    sides = _split(rows, domains)
+    return [core.Scatter(rows, *sides), *sides]
+
+
+def disagreement(sets: list[Scatter], k: int, stage: Stage = SILENT) -> tuple[Array, list[Array]]:
     """The disagreement for 1 to k dimensions, or to the lower rank, and each domain's axes."""
-    pooled, *axes = leading_axes([rows, *_split(rows, domains)], k)
+    pooled, *axes = leading_axes(sets, k, stage)
     _require_ranks(axes, 1)
     k = min(basis.shape[1] for basis in (*axes, pooled))
     return core.subspace_disagreement(axes[0][:, :k], axes[1][:, :k], pooled[:, :k]), axes
 
 
 def principal_subspaces(
-    rows: Rows, domains: Domains, n_components: Any, at_least: int = 1
+    rows: Rows, domains: Domains, n_components: Any, stage: Stage, at_least: int = 1
 ) -> tuple[Array, Array]:
     """Bases (D, d) of the source's and the target's centred rows; equal if there is no target.
 
@@ -97,15 +91,20 @@ def principal_subspaces(
     disagree most), raised to `at_least` as far as the ranks allow.
     """
     d = check_count(n_components, "n_components", auto=True)
-    if d is None and len(domains.target) > 0:
-        axes, d = _search(rows, domains, at_least)
-    else:
+    if d is not None:
         sets = _split(rows, domains)
         for side, part in zip(("source", "target"), sets, strict=False):
-            _require_size(side, part, d or 1)
-        axes = leading_axes(sets, d or max(_FIRST_SEARCH, at_least))
-        _require_ranks(axes, d or 1)
-    return axes[0][:, :d], axes[-1][:, :d]
+            _require_size(side, part.shape, d)
+        axes = leading_axes(sets, d, stage)
+        _require_ranks(axes, d)
+        return axes[0], axes[-1]
+    if len(domains.target) == 0:
+        return bounded_subspaces(rows, domains, max(_FIRST_SEARCH, at_least), stage)
+    most = min(rows.shape[1], len(domains.source) - 1, len(domains.target) - 1)
+    if most <= at_least:  # No search could change the answer.
+        return bounded_subspaces(rows, domains, most, stage)
+    axes, d = _search(pooled_and_sides(rows, domains), at_least, stage)
+    return axes[0][:, :d], axes[1][:, :d]
 
 
 def flow_subspaces(
@@ -113,17 +112,23 @@ def flow_subspaces(
     domains: Domains,
     n_components: Any,
     source_labels: Indices | None,
+    stage: Stage,
     at_least: int = 1,
 ) -> tuple[Array, Array]:
     """As `principal_subspaces`, with a partial least squares source basis if labels are given."""
-    source, target = principal_subspaces(rows, domains, n_components, at_least)
+    finding, regressing = stage.split(1, source_labels is not None)
+    source, target = principal_subspaces(rows, domains, n_components, finding, at_least)
     if source_labels is None:
         return source, target
     part, groups = domains.rows.take(domains.source), _source_groups(domains)
     mean, deviation, _, _ = column_statistics(part, groups)
     d = source.shape[1]
     weights = core.pls_weights(
-        standardized(part, groups, mean, deviation), source_labels, source_labels.max() + 1, d
+        standardized(part, groups, mean, deviation),
+        source_labels,
+        source_labels.max() + 1,
+        d,
+        regressing,
     )
     found = weights.shape[1]
     if found < (1 if n_components == "auto" else d):
@@ -142,28 +147,31 @@ def uses_labels(source_subspace: Any) -> bool:
 
 
 def _source_groups(domains: Domains) -> Indices:
-    return np.unique(domains.names[domains.source], return_inverse=True)[1]
+    return number_names(domains.names[domains.source])[1]
 
 
-def _split(rows: Rows, domains: Domains) -> list[Rows]:
-    return [rows.take(side) for side in (domains.source, domains.target) if len(side) > 0]
+def _split(rows: Rows, domains: Domains) -> list[Scatter]:
+    sides = domains.source, domains.target
+    return [core.Scatter(rows.take(side)) for side in sides if len(side) > 0]
 
 
-def _search(rows: Rows, domains: Domains, at_least: int) -> tuple[list[Array], int]:
+def _search(sets: list[Scatter], at_least: int, stage: Stage) -> tuple[list[Array], int]:
     k = max(_FIRST_SEARCH, at_least)
     while True:
-        curve, axes = disagreement(rows, domains, k)
+        now, stage = stage.split(2, 1)  # Most searches end with their first round.
+        curve, axes = disagreement(sets, k, now)
         if curve.max() >= _ORTHOGONAL or len(curve) < k or k >= _LAST_SEARCH:
             break
         k = min(2 * k, _LAST_SEARCH)
+    stage(1)
     if curve.max() < _IDENTICAL:  # No dimension is worse than another, so keep them all.
         return axes, len(curve)
     first = int(np.argmax(np.minimum(curve, _ORTHOGONAL))) + 1
     return axes, min(max(first, at_least), len(curve))
 
 
-def _require_size(side: str, rows: Rows, d: int) -> None:
-    n_rows, n_features = rows.shape
+def _require_size(side: str, shape: tuple[int, int], d: int) -> None:
+    n_rows, n_features = shape
     if d > min(n_rows - 1, n_features):
         raise ValueError(
             f"n_components={d} is too many: the {side}, with {n_rows} rows and {n_features} "

@@ -19,17 +19,24 @@ from kernfold.adaptation._dimension import (
     _LAST_SEARCH,
     _ORTHOGONAL,
     centre_sides,
-    check_count,
     disagreement,
+    pooled_and_sides,
     uses_labels,
 )
-from kernfold.adaptation._domains import SOURCE, TARGET, check_matrix, check_names, resolve_domains
+from kernfold.adaptation._domains import SOURCE, TARGET, check_names, resolve_domains
+from kernfold.adaptation._inputs import check_count, check_matrix
+from kernfold.adaptation._stages import SILENT, Stage
 
 _RESIDUAL, _MOST_ROUNDS = 1e-10, 300
 
 
 def condense(
-    X: Any, X_target: Any, sample_domain: Any, n_components: Any, source_subspace: Any = "pca"
+    X: Any,
+    X_target: Any,
+    sample_domain: Any,
+    n_components: Any,
+    source_subspace: Any = "pca",
+    stage: Stage = SILENT,
 ) -> tuple[Array, Array | None]:
     """A small source and target (or None) that give the same flow as the Dask arrays do."""
     if uses_labels(source_subspace):
@@ -38,11 +45,15 @@ def condense(
     sides = _Sides(X, X_target, sample_domain)
     search, k = _Davidson(sides), d or (_FIRST_SEARCH if len(sides.means) > 1 else _LAST_SEARCH)
     while True:
-        source, *target = search.stand_ins(k)
+        now, stage = stage.split(2, 1)
+        source, *target = search.stand_ins(k, now)
         if d or k >= min(_LAST_SEARCH, sides.width):
             break
         domains = resolve_domains(source, target[0])
-        if disagreement(centre_sides(domains), domains, k)[0].max() >= _ORTHOGONAL:
+        if (
+            disagreement(pooled_and_sides(centre_sides(domains), domains), k)[0].max()
+            >= _ORTHOGONAL
+        ):
             break
         k *= 2
     return source, target[0] if target else None
@@ -147,14 +158,15 @@ class _Davidson:
         self._V = np.empty((sides.width, 0))
         self._CV = np.empty((len(sides.means), sides.width, 0))
 
-    def stand_ins(self, k: int) -> list[Array]:
+    def stand_ins(self, k: int, stage: Stage) -> list[Array]:
         """For each side, centred rows whose scatter agrees with its own within the basis."""
         width, block = self._sides.width, k + 8
         if width <= 6 * block:  # The basis would come to span everything anyway.
             self._extend(np.eye(width))
         elif self._V.shape[1] < block:
             self._extend(np.random.default_rng(0).standard_normal((width, block)))
-        for _ in range(_MOST_ROUNDS):
+        for done in range(1, _MOST_ROUNDS + 1):
+            stage(done / (done + 10))
             if self._V.shape[1] == width or not self._extend(self._residuals(k, block)):
                 return [self._rows(CV) for CV in self._CV]
         raise np.linalg.LinAlgError("The principal axes did not converge. Change n_components.")

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from kernfold._subspace import ColumnStatistics, Indices, Rows, as_rows, column_statistics
 from kernfold._warnings import warn
+from kernfold.adaptation._inputs import check_matrix, check_new, record_columns
 
 SOURCE, TARGET = 1, -1  # The names of the domains when the user gives none.
 ANY_TARGET = np.iinfo(np.int64).min  # Of new rows with no name: no fitted target in particular.
@@ -25,6 +25,10 @@ class Domains:
     names: Indices  # Negative for the target, as in skada.
     n_given: int  # The number of rows in `X`.
 
+    def __post_init__(self) -> None:
+        self.distinct, self.groups = number_names(self.names)
+        self.counts = np.bincount(self.groups)
+
     @cached_property
     def source(self) -> Indices:
         return np.flatnonzero(self.names >= 0)
@@ -37,11 +41,6 @@ class Domains:
     def sides(self) -> Indices:
         """0 for each source row and 1 for each target row."""
         return (self.names < 0).astype(np.int64)
-
-    @cached_property
-    def groups(self) -> Indices:
-        """Each row's domain, numbered from 0 in the order of the names."""
-        return np.unique(self.names, return_inverse=True)[1]
 
     @cached_property
     def statistics(self) -> ColumnStatistics:
@@ -70,32 +69,21 @@ class DomainAwareEstimator(BaseEstimator):
 
     def _check_new(self, X: Any) -> Any:
         """Validate the data given to a fitted model."""
-        check_is_fitted(self)
-        checked = check_matrix(X, "X")
-        validate_data(
-            self, X if hasattr(X, "columns") else checked, reset=False, skip_check_array=True
-        )
-        return checked
+        return check_new(self, X)
 
 
 class NoTargetWarning(UserWarning):
     """A model was fitted with no target rows, and so did not adapt."""
 
 
-def check_matrix(X: Any, name: str) -> Any:
-    """X as a finite float64 array in C order, or as a CSR matrix with no repeated entries."""
-    try:
-        X = check_array(X, accept_sparse="csr", dtype=np.float64, order="C", input_name=name)
-    except ValueError as error:
-        if name == "X" or name in str(error):
-            raise
-        raise ValueError(f"{name} is not usable: {error}") from None
-    if sparse.issparse(X):
-        as_rows(X)  # Checks the indices, which SciPy trusts.
-        if not X.has_canonical_format:
-            X = X.copy()
-            X.sum_duplicates()
-    return X
+def number_names(names: Indices) -> tuple[Indices, Indices]:
+    """The distinct names in increasing order, and each row's place among them."""
+    low, high = names.min(), names.max()
+    if low == high:
+        return names[:1], np.zeros(len(names), dtype=np.int64)
+    if ((is_high := names == high) | (names == low)).all():  # Much quicker than sorting.
+        return np.array([low, high]), is_high.astype(np.int64)
+    return np.unique(names, return_inverse=True)
 
 
 def check_names(sample_domain: ArrayLike | None, n_rows: int, default: int) -> Indices:
@@ -108,7 +96,9 @@ def check_names(sample_domain: ArrayLike | None, n_rows: int, default: int) -> I
             f"sample_domain must have one entry for each of X's {n_rows} rows, "
             f"but has shape {names.shape}."
         )
-    if names.dtype.kind not in "iuf" or not np.all(np.isfinite(names) & (names == names.round())):
+    if names.dtype.kind != "i" and not (
+        names.dtype.kind in "uf" and np.all((np.abs(names) < 2.0**63) & (names == names.round()))
+    ):
         raise ValueError(
             "sample_domain must hold integers: negative for target rows, and zero or positive for "
             "source rows."
@@ -127,7 +117,7 @@ def resolve_domains(
     given = check_matrix(X, "X" if estimator is not None else "Xs")
     names = check_names(sample_domain, given.shape[0], SOURCE)
     if estimator is not None:
-        validate_data(estimator, X if hasattr(X, "columns") else given, skip_check_array=True)
+        record_columns(estimator, X, given)
     if X_target is None:
         return _require_rows(Domains(as_rows(given), names, len(names)), min_rows)
 
@@ -143,7 +133,7 @@ def resolve_domains(
             f"{target.shape[1]}. Both domains must describe their rows by the same features."
         )
     if hasattr(X, "columns") and hasattr(X_target, "columns"):
-        _require_same_columns(list(X.columns), list(X_target.columns))
+        _require_same_columns(_listed(X.columns), _listed(X_target.columns))
     if sparse.issparse(given) != sparse.issparse(target):
         given, target = sparse.csr_array(given), sparse.csr_array(target)
     rows = as_rows(given).followed_by(as_rows(target))
@@ -158,6 +148,12 @@ def resolve_pair(Xs: Any, Xt: Any, min_rows: int = 2) -> Domains:
     return resolve_domains(Xs, Xt, min_rows=min_rows)
 
 
+def _listed(columns: Any) -> list[Any]:
+    return (
+        columns.tolist() if hasattr(columns, "tolist") else list(columns)
+    )  # pandas iterates slowly.
+
+
 def _require_same_columns(source: list[Any], target: list[Any]) -> None:
     for ours, theirs in zip(source, target, strict=True):
         if ours != theirs:
@@ -170,7 +166,7 @@ def _require_same_columns(source: list[Any], target: list[Any]) -> None:
 def _require_rows(domains: Domains, min_rows: int) -> Domains:
     if len(domains.source) == 0:
         raise ValueError("There are no source rows: every entry of sample_domain is negative.")
-    for name, count in zip(*np.unique(domains.names, return_counts=True), strict=True):
+    for name, count in zip(domains.distinct, domains.counts, strict=True):
         if count < min_rows:
             raise ValueError(
                 f"The {'target' if name < 0 else 'source'} domain ({name}) has only 1 sample, "

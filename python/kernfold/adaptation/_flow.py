@@ -9,18 +9,23 @@ from sklearn.utils.validation import check_is_fitted
 
 from kernfold._blocks import is_dask
 from kernfold._memory import require_memory
-from kernfold._native import core
+from kernfold._native import core, matmul
 from kernfold._subspace import as_rows
 from kernfold._validation import Array, atomic_fit
-from kernfold.adaptation._dimension import centre_sides, check_count, flow_subspaces, uses_labels
+from kernfold.adaptation._dimension import centre_sides, flow_subspaces, uses_labels
 from kernfold.adaptation._distributed import condense, lazy_transform
 from kernfold.adaptation._domains import DomainAwareEstimator
+from kernfold.adaptation._inputs import check_count
 from kernfold.adaptation._labels import encode_labels
+from kernfold.adaptation._stages import in_blocks, take_block, whole_call
+
+_BLOCK_WORK = 2**34  # Multiplications between two moves of the bar.
 
 
 class _Flow(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainAwareEstimator):
     n_components: int | str
     source_subspace: str
+    verbose: bool
     __metadata_request__transform: ClassVar = {"sample_domain": True}
 
     @atomic_fit
@@ -28,15 +33,17 @@ class _Flow(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainAwareEstima
         self, X: Any, y: Any = None, *, X_target: Any = None, sample_domain: ArrayLike | None = None
     ) -> Self:
         """Find both subspaces and the geodesic between them. Only "pls" reads the source's `y`."""
-        if is_dask(X) or is_dask(X_target):
-            X, X_target = condense(
-                X, X_target, sample_domain, self.n_components, self.source_subspace
-            )
-            sample_domain = None
-        supervised = uses_labels(self.source_subspace)
-        domains = self._fit_domains(X, X_target, sample_domain)
-        labels = encode_labels(domains, y)[1][domains.source] if supervised else None
-        bases = flow_subspaces(centre_sides(domains), domains, self.n_components, labels)
+        with whole_call(type(self).__name__, self.verbose) as stage:
+            if is_dask(X) or is_dask(X_target):
+                remote, stage = stage.split(9, 1)
+                X, X_target = condense(
+                    X, X_target, sample_domain, self.n_components, self.source_subspace, remote
+                )
+                sample_domain = None
+            supervised = uses_labels(self.source_subspace)
+            domains = self._fit_domains(X, X_target, sample_domain)
+            labels = encode_labels(domains, y)[1][domains.source] if supervised else None
+            bases = flow_subspaces(centre_sides(domains), domains, self.n_components, labels, stage)
         pairs = core.PrincipalPairs(*bases, True)
         self.angles_ = pairs.angles.copy()
         self.n_components_ = len(self.angles_)
@@ -48,13 +55,25 @@ class _Flow(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainAwareEstima
         if is_dask(X):
             check_is_fitted(self)
             return lazy_transform(X, self.components_)
-        return as_rows(self._check_new(X)).times(self.components_.T)
+        X, width = self._check_new(X), len(self.components_)
+        n_rows = X.shape[0]
+        require_memory(n_rows * width, "The transformed data", "Transform fewer rows at a time.")
+        step = max(256, _BLOCK_WORK // (width * max(X.size // n_rows, 100)))
+        label = f"{type(self).__name__}.transform"
+        return in_blocks(
+            lambda block: self._map(take_block(X, block)), n_rows, step, label, self.verbose
+        )
 
     def fit_transform(
         self, X: Any, y: Any = None, *, X_target: Any = None, sample_domain: ArrayLike | None = None
     ) -> Array:
         """Fit, and map `X`."""
         return self.fit(X, y, X_target=X_target, sample_domain=sample_domain).transform(X)
+
+    def _map(self, X: Any) -> Array:
+        if isinstance(X, np.ndarray) and X.flags.fnc:
+            return matmul(self.components_, X.T).T
+        return as_rows(X).times(self.components_.T)
 
     def _directions(self, pairs: Any) -> Array:
         raise NotImplementedError
@@ -86,6 +105,8 @@ class GeodesicFlowKernel(_Flow):
         reaches 0.99.
     source_subspace : {"pca", "pls"}, default="pca"
         "pls" uses the source's labels to find directions that separate its classes.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Attributes
     ----------
@@ -104,9 +125,16 @@ class GeodesicFlowKernel(_Flow):
     (40, 4)
     """
 
-    def __init__(self, n_components: int | str = "auto", source_subspace: str = "pca") -> None:
+    def __init__(
+        self,
+        n_components: int | str = "auto",
+        source_subspace: str = "pca",
+        *,
+        verbose: bool = False,
+    ) -> None:
         self.n_components = n_components
         self.source_subspace = source_subspace
+        self.verbose = verbose
 
     def _directions(self, pairs: Any) -> Array:
         return pairs.factor()
@@ -127,6 +155,8 @@ class SampledGeodesicFlow(_Flow):
         Number of subspaces, in order from the source's end to the target's.
     source_subspace : {"pca", "pls"}, default="pca"
         As in `GeodesicFlowKernel`.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Attributes
     ----------
@@ -145,11 +175,17 @@ class SampledGeodesicFlow(_Flow):
     """
 
     def __init__(
-        self, n_components: int | str = "auto", n_steps: int = 10, source_subspace: str = "pca"
+        self,
+        n_components: int | str = "auto",
+        n_steps: int = 10,
+        source_subspace: str = "pca",
+        *,
+        verbose: bool = False,
     ) -> None:
         self.n_components = n_components
         self.n_steps = n_steps
         self.source_subspace = source_subspace
+        self.verbose = verbose
 
     def _directions(self, pairs: Any) -> Array:
         check_count(self.n_steps, "n_steps")

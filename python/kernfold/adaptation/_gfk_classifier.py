@@ -1,6 +1,5 @@
 """Any classifier on the features of the geodesic flow kernel."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,8 @@ from kernfold.adaptation._classifier import AdaptiveClassifier, training_weights
 from kernfold.adaptation._dimension import centre_sides, flow_subspaces, uses_labels
 from kernfold.adaptation._domains import Domains
 from kernfold.adaptation._ridge import AnchorRidgeClassifier, softness
+from kernfold.adaptation._shares import allow_for_shares
+from kernfold.adaptation._stages import Stage
 
 # The disagreement rule alone often stops below ten dimensions, which discards the classes.
 _MIN_AUTO_COMPONENTS = 32
@@ -86,7 +87,9 @@ class GFKClassifier(AdaptiveClassifier):
         self, X: Any, *, sample_domain: ArrayLike | None = None, allow_source: bool = True
     ) -> NDArray[Any]:
         """The predicted class. Rows are the target's unless `sample_domain` differs."""
-        features = self._features(*self._new_rows(X, sample_domain))
+        if isinstance(getattr(self, "estimator_", None), AnchorRidgeClassifier):
+            return super().predict(X, sample_domain=sample_domain)
+        features = self._for_new_rows(self._features, X, sample_domain)
         return self.estimator_.predict(features)
 
     @available_if(_has_probabilities)
@@ -96,34 +99,44 @@ class GFKClassifier(AdaptiveClassifier):
         """Each class's probability. Rows are the target's unless `sample_domain` differs."""
         return super().predict_proba(X, sample_domain=sample_domain)
 
-    def _fit(self, domains: Domains, labels: Indices) -> Iterator[None]:
+    def _fit(self, domains: Domains, labels: Indices, stage: Stage) -> None:
         if self.estimator is not None and not hasattr(self.estimator, "predict"):
             raise ValueError(f"estimator must be a classifier or None, but is {self.estimator!r}.")
+        mapping, correcting, training = stage.split(6, 1, 3)
+        rows, bases = self._subspaces(domains, labels, mapping)
+        if allow_for_shares(self.scaler_, rows, domains, labels, bases[0]):
+            del rows
+            rows, bases = self._subspaces(domains, labels, correcting)
+        pairs = core.PrincipalPairs(*bases, True)
+        self.angles_, self.components_ = pairs.angles.copy(), pairs.factor().T
+        self.n_components_ = len(self.angles_)
+
+        known = np.flatnonzero(labels >= 0)
+        Z = np.ascontiguousarray(rows.take(known).times(self.components_.T))
+        training(0)
+        if self.estimator is None:
+            ridge, weights = (
+                AnchorRidgeClassifier(softness(self.n_features_in_)),
+                training_weights(domains),
+            )
+            self.estimator_ = ridge.fit(Z, self.classes_, labels[known], weights[known], training)
+        else:
+            self.estimator_ = clone(self.estimator).fit(Z, self.classes_[labels[known]])
+
+    def _subspaces(
+        self, domains: Domains, labels: Indices, stage: Stage
+    ) -> tuple[Rows, tuple[Array, Array]]:
+        """The scaled rows, and the source's and the target's bases."""
         source_labels = labels[domains.source] if uses_labels(self.source_subspace) else None
         rows = self._scaled(domains.rows, domains.names)
-        bases = flow_subspaces(
+        return rows, flow_subspaces(
             rows if self.standardize else centre_sides(domains),
             domains,
             self.n_components,
             source_labels,
+            stage,
             at_least=max(_MIN_AUTO_COMPONENTS, len(self.classes_)),
         )
-        pairs = core.PrincipalPairs(*bases, True)
-        self.angles_, self.components_ = pairs.angles.copy(), pairs.factor().T
-        self.n_components_ = len(self.angles_)
-        yield
-
-        known = np.flatnonzero(labels >= 0)
-        Z = np.ascontiguousarray(rows.take(known).times(self.components_.T))
-        y = self.classes_[labels[known]]
-        yield
-
-        if self.estimator is None:
-            ridge = AnchorRidgeClassifier(softness(self.n_features_in_))
-            self.estimator_ = ridge.fit(Z, y, training_weights(domains)[known])
-        else:
-            self.estimator_ = clone(self.estimator).fit(Z, y)
-        yield
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:
         return self.estimator_.predict_proba(self._features(rows, names))

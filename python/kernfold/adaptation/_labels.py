@@ -15,6 +15,8 @@ UNKNOWN = -1
 
 def as_labels(y: Any) -> NDArray[Any]:
     """y as a vector. A list keeps its items' own types, so that a mark cannot change a label's."""
+    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU":
+        return y
     return column_or_1d(np.array(y, dtype=object) if isinstance(y, list | tuple) else y, warn=True)
 
 
@@ -29,19 +31,31 @@ def encode_labels(
         raise ValueError(
             f"X and y have inconsistent numbers of samples: {domains.n_given} and {len(given)}."
         )
-    classes, numbers = np.unique(_check_classes(given[domains.source]), return_inverse=True)
+    source = _check_classes(given[domains.source])
+    classes = np.unique(source)
+    if source.dtype.kind not in "biuU" or 2 * len(classes) > len(source):
+        check_classification_targets(source)  # It has nothing to say about any other labels.
     if len(classes) < min_classes:
         raise ValueError(
             f"The source rows have only 1 class ({classes[0]}), but at least two are needed."
         )
     labels = np.full(len(domains.names), UNKNOWN, dtype=np.int64)
-    labels[domains.source] = numbers
+    labels[domains.source] = np.searchsorted(classes, source)
     if y_target is not None:
         labels[domains.target] = _encode_known(domains, as_labels(y_target), classes)
     return classes, labels
 
 
-def is_unknown(label: Any, classes: list[Any]) -> bool:
+def known_rows(y: NDArray[Any], classes: NDArray[Any]) -> Indices:
+    """The rows whose label is not masked."""
+    names = classes.tolist()
+    if y.dtype == object:
+        return np.flatnonzero([not _is_unknown(label, names) for label in y.tolist()])
+    mark = "-1" if y.dtype.kind == "U" else -1
+    return np.flatnonzero((y == y) & ((y != mark) | (mark in names)))
+
+
+def _is_unknown(label: Any, classes: list[Any]) -> bool:
     """Whether `label` marks a row whose class is not known."""
     return _is_missing(label) or (label in (-1, "-1") and label not in classes)
 
@@ -61,8 +75,8 @@ def _check_classes(y: NDArray[Any]) -> NDArray[Any]:
         if len({isinstance(item, str) for item in items}) > 1:
             raise ValueError("y mixes strings with other labels on the source rows.")
         y = np.array(items)
-    assert_all_finite(y, input_name="y")
-    check_classification_targets(y)
+    if y.dtype.kind == "f":
+        assert_all_finite(y, input_name="y")
     return y
 
 
@@ -82,7 +96,7 @@ def _encode_known(domains: Domains, y_target: NDArray[Any], classes: NDArray[Any
         )
     numbers = {name: number for number, name in enumerate(names)}
     try:
-        return [UNKNOWN if is_unknown(item, names) else numbers[item] for item in items]
+        return [UNKNOWN if _is_unknown(item, names) else numbers[item] for item in items]
     except KeyError as error:
         raise ValueError(
             f"y_target holds the label {error.args[0]!r}, which is not among the source's classes "

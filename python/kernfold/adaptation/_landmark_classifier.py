@@ -1,7 +1,5 @@
 """Adapt through auxiliary tasks that landmarks make easier than the real one."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -9,17 +7,14 @@ from kernfold._native import core
 from kernfold._subspace import Indices, Rows
 from kernfold._validation import Array
 from kernfold.adaptation._classifier import AdaptiveClassifier, training_weights
-from kernfold.adaptation._dimension import (
-    centre_sides,
-    check_count,
-    check_positive,
-    leading_axes,
-    principal_subspaces,
-)
+from kernfold.adaptation._dimension import centre_sides, leading_axes, principal_subspaces
 from kernfold.adaptation._domains import Domains
+from kernfold.adaptation._inputs import check_count, check_positive
 from kernfold.adaptation._landmarks import check_scales, count_blocks, find_landmarks
 from kernfold.adaptation._mixture import KernelMixture
 from kernfold.adaptation._ridge import softness, spread_rows
+from kernfold.adaptation._shares import ChangedShares, allow_for_shares
+from kernfold.adaptation._stages import Stage
 from kernfold.adaptation._views import CommonScaler, best_scaling
 
 _MIN_AUTO_COMPONENTS = 24
@@ -105,27 +100,33 @@ class LandmarkClassifier(AdaptiveClassifier):
         self.standardize = standardize
         self.verbose = verbose
 
-    def _fit(self, domains: Domains, labels: Indices) -> Iterator[None]:
+    def _fit(self, domains: Domains, labels: Indices, stage: Stage) -> None:
         scales, cost = check_scales(self.scales), check_positive(self.C, "C", "auto")
         n_blocks = count_blocks(self.block_size, len(domains.source), len(scales))
         check_count(self.max_landmarks, "max_landmarks")
         if not isinstance(self.kernel, str) or self.kernel not in ("rbf", "linear"):
             raise ValueError(f'kernel must be "rbf" or "linear", but is {self.kernel!r}.')
-        self._view, rows = best_scaling(domains, self.scaler_ or CommonScaler.learn(domains))
-        at_least = max(_MIN_AUTO_COMPONENTS, len(self.classes_))
-        sides = rows if self.standardize else centre_sides(domains)
-        bases = principal_subspaces(sides, domains, self.n_components, at_least)
+        mapping, correcting, selecting, moving, training = stage.split(8, 1, 40, 20, 30)
+        rows, bases = self._subspaces(domains, None, mapping)
+        if self.scaler_ is not None:
+            plain = (
+                rows
+                if self._view is self.scaler_
+                else self.scaler_._apply(domains.rows, domains.names)
+            )
+            change = allow_for_shares(self.scaler_, plain, domains, labels, bases[0])
+            del plain
+            if change:
+                rows, bases = self._subspaces(domains, change, correcting)
         self.n_components_ = bases[0].shape[1]
         factor = core.PrincipalPairs(*bases, True).factor()
         Z = rows.times(factor)
-        selected = self._select(Z, domains, labels, scales, n_blocks)
-        yield
+        selected = self._select(Z, domains, labels, scales, n_blocks, selecting)
 
-        factors = _auxiliary_factors(rows, domains, selected, self.n_components_)
+        factors = _auxiliary_factors(rows, domains, selected, self.n_components_, moving)
         self.usable_ = np.isin(np.arange(len(scales)), list(factors))
         self.landmarks_ = domains.source[selected[self.usable_].any(axis=0)]
         self._factors = np.asfortranarray(np.hstack([*factors.values()] or [factor]))
-        yield
 
         train, held = self._split_rows(Z, domains, labels)
         self._mixture = KernelMixture(
@@ -136,19 +137,35 @@ class LandmarkClassifier(AdaptiveClassifier):
             training_weights(domains)[train],
             rows.take(held).times(self._factors),
             labels[held],
+            training,
         )
         self.C_, self.kernel_weights_ = self._mixture.cost_, np.zeros(len(scales))
         self.kernel_weights_[self.usable_] = self._mixture.kernel_weights_[: len(factors)]
-        yield
+
+    def _subspaces(
+        self, domains: Domains, change: ChangedShares | None, stage: Stage
+    ) -> tuple[Rows, tuple[Array, Array]]:
+        """Choose the scaling. Return the scaled rows, and the source's and the target's bases."""
+        plain = self.scaler_ or CommonScaler.learn(domains)
+        self._view, rows = best_scaling(domains, plain, change)
+        at_least = max(_MIN_AUTO_COMPONENTS, len(self.classes_))
+        sides = rows if self.standardize else centre_sides(domains)
+        return rows, principal_subspaces(sides, domains, self.n_components, stage, at_least)
 
     def _select(
-        self, Z: Array, domains: Domains, labels: Indices, scales: Array, n_blocks: int
+        self,
+        Z: Array,
+        domains: Domains,
+        labels: Indices,
+        scales: Array,
+        n_blocks: int,
+        stage: Stage,
     ) -> NDArray[np.bool_]:
         if len(domains.target) == 0:
             self.selection_ = None
             self.mmd_before_, self.mmd_after_ = np.zeros((2, len(scales)))
             return np.ones((len(scales), len(domains.source)), dtype=bool)
-        self.selection_ = selection = find_landmarks(Z, domains, labels, scales, n_blocks)
+        self.selection_ = selection = find_landmarks(Z, domains, labels, scales, n_blocks, stage)
         self.mmd_before_, self.mmd_after_ = selection.mmd_before, selection.mmd_after
         return selection.selected
 
@@ -173,15 +190,22 @@ class LandmarkClassifier(AdaptiveClassifier):
 
 
 def _auxiliary_factors(
-    rows: Rows, domains: Domains, selected: NDArray[np.bool_], d: int
+    rows: Rows, domains: Domains, selected: NDArray[np.bool_], d: int, stage: Stage
 ) -> dict[int, Array]:
     """For each usable scale, the kernel's factor once its landmarks have joined the target."""
     kept = np.flatnonzero(selected.mean(axis=1) <= 2 / 3).tolist()
-    sets = []
-    for q in kept:
-        moved, rest = domains.source[selected[q]], domains.source[~selected[q]]
-        sets += [rows.take(rest), rows.take(np.r_[domains.target, moved])]
-    axes = leading_axes(sets, d, tolerance=1e-5) if sets else []
+    if not kept:
+        return {}
+    target, axes = core.Scatter(rows.take(domains.target)), []
+    # Each set may hold a Gram matrix, so only as many are made at once as there are threads.
+    batches = np.array_split(kept, -(-len(kept) // core.max_threads()))
+    for batch, part in zip(batches, stage.split(*map(len, batches)), strict=True):
+        sets = []
+        for q in batch:
+            moved, rest = domains.source[selected[q]], domains.source[~selected[q]]
+            joined = rows.take(np.r_[domains.target, moved]), target, core.Scatter(rows.take(moved))
+            sets += [core.Scatter(rows.take(rest)), core.Scatter(*joined)]
+        axes += leading_axes(sets, d, part, tolerance=1e-5)
     return {
         q: core.PrincipalPairs(source, target, True).factor()
         for q, source, target in zip(kept, axes[::2], axes[1::2], strict=True)

@@ -12,10 +12,12 @@ from kernfold._native import core
 from kernfold._subspace import Indices, as_rows, centred
 from kernfold._validation import Array
 from kernfold._warnings import warn
-from kernfold.adaptation._dimension import check_count, principal_subspaces
+from kernfold.adaptation._dimension import principal_subspaces
 from kernfold.adaptation._domains import Domains, resolve_pair
+from kernfold.adaptation._inputs import check_count
 from kernfold.adaptation._labels import encode_labels
 from kernfold.adaptation._ridge import spread_rows
+from kernfold.adaptation._stages import Stage, whole_call
 
 _EXACT_ROWS, _BLOCK_ROWS = 4000, 1500
 _TARGET_ROWS = 10_000  # Enough to fix the target's mean far more closely than a block can match it.
@@ -70,6 +72,7 @@ def select_landmarks(
     scales: ArrayLike | None = None,
     *,
     block_size: int | str = "auto",
+    verbose: bool = False,
 ) -> Landmarks:
     """Weight the source's rows so that they are distributed like the target (Gong et al., 2013).
 
@@ -90,6 +93,8 @@ def select_landmarks(
         The exact programme takes time cubic in the source's rows. A source with more rows than
         this is dealt into blocks, each matched by itself to (at most 10,000 rows of) the target.
         "auto" is exact up to 4,000 rows, and uses blocks of 1,500 above that.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Returns
     -------
@@ -106,9 +111,11 @@ def select_landmarks(
     _, labels = encode_labels(domains, ys, min_classes=1)
     n_blocks = count_blocks(block_size, len(domains.source), len(exponents))
     pooled, unit = centred(domains.rows)
-    bases = principal_subspaces(pooled, domains, n_components)
-    factor = core.PrincipalPairs(*bases, True).factor()
-    landmarks = find_landmarks(pooled.times(factor), domains, labels, exponents, n_blocks)
+    with whole_call("select_landmarks", verbose) as stage:
+        mapping, selecting = stage.split(1, 4)
+        bases = principal_subspaces(pooled, domains, n_components, mapping)
+        Z = pooled.times(core.PrincipalPairs(*bases, True).factor())
+        landmarks = find_landmarks(Z, domains, labels, exponents, n_blocks, selecting)
     return replace(landmarks, bandwidths=unit * landmarks.bandwidths)
 
 
@@ -140,7 +147,7 @@ def count_blocks(block_size: Any, n_rows: int, n_scales: int) -> int:
 
 
 def find_landmarks(
-    Z: Array, domains: Domains, labels: Indices, scales: Array, n_blocks: int
+    Z: Array, domains: Domains, labels: Indices, scales: Array, n_blocks: int, stage: Stage
 ) -> Landmarks:
     """Select landmarks given Z, the centred features of the geodesic flow kernel."""
     bandwidths = 2**scales * np.sqrt(core.median_squared_distance(as_rows(Z)))
@@ -155,7 +162,9 @@ def find_landmarks(
         len(domains.target),
         bandwidths**-2,
         n_blocks,
+        stage,
     )
+    stage(1)
     gaps, spreads, *squares = np.hstack(columns).T
     if (short := gaps > _GAP_TOLERANCE * spreads).any():
         warn(

@@ -12,6 +12,7 @@ from kernfold._subspace import Indices
 from kernfold._validation import Array
 from kernfold._warnings import warn
 from kernfold.adaptation._ridge import AnchorKernel
+from kernfold.adaptation._stages import Stage
 
 _COSTS = 2.0 ** np.arange(4, 15, 2)
 _UNVALIDATED_COST = 2.0**10
@@ -30,7 +31,9 @@ class KernelMixture(BaseEstimator):
         self.softness = softness
         self.cost = cost
 
-    def fit(self, Z: Array, labels: Indices, weights: Array, Z_held: Array, held: Indices) -> Self:
+    def fit(
+        self, Z: Array, labels: Indices, weights: Array, Z_held: Array, held: Indices, stage: Stage
+    ) -> Self:
         """Train on Z, in which every class occurs, and choose the cost on the held-out rows."""
         require_memory(
             (self.n_kernels + 2) * len(Z) ** 2,
@@ -50,6 +53,7 @@ class KernelMixture(BaseEstimator):
             weights,
             costs,
             _GAP_TOLERANCE,
+            stage,
         )
         if len(held) == 0:
             Z_held, held = Z, labels
@@ -69,8 +73,11 @@ class KernelMixture(BaseEstimator):
         return core.softmax(self._scores(Z, self.coef_))
 
     def _scores(self, Z: Array, coefs: Array) -> Array:
-        parts = zip(self.kernels_, np.hsplit(Z, self.n_kernels), coefs, strict=True)
-        return np.sum([kernel.scores(part, coef) for kernel, part, coef in parts], axis=0)
+        width = Z.shape[1] // self.n_kernels
+        return sum(  # type: ignore[return-value]
+            kernel.scores(Z[:, q * width : (q + 1) * width], coefs[q])
+            for q, kernel in enumerate(self.kernels_)
+        )
 
 
 def _coefficients(factors: Array, duals: Array, biases: Array) -> Array:

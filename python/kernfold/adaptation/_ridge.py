@@ -5,13 +5,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import gen_batches
 
+from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._subspace import Indices, Rows, as_rows
 from kernfold._validation import Array
-
-_BATCH = 2048
+from kernfold.adaptation._stages import Stage
 
 
 def softness(n_features: int) -> float:
@@ -52,23 +51,13 @@ class AnchorKernel(BaseEstimator):
             return Z / self.radius_
         return core.towards_sphere(Z.T, self.radius_, self.softness).T
 
-    def features(self, Z: Array) -> Rows:
-        """The kernel's value at each anchor, followed by a 1."""
-        return as_rows(self._compare(self.normalize(Z)))
-
     def gram(self) -> Rows:
         """The kernel between the anchors."""
-        return as_rows(self._compare(self.anchors_)[:, :-1])
-
-    def _compare(self, points: Array) -> Array:
-        return core.anchor_features(points.T, self.anchors_.T, self.linear).T
-
-    def penalty(self) -> Array:
-        return core.anchor_penalty(self.anchors_.T)
+        return as_rows(core.anchor_kernel(self.anchors_.T, self.linear).T)
 
     def scores(self, Z: Array, weights: Array) -> Array:
-        batches = gen_batches(len(Z), _BATCH)
-        return np.vstack([self.features(Z[batch]).times(weights) for batch in batches])
+        """Under weights on the kernel's value at each anchor, followed by the biases."""
+        return core.anchor_scores(self.normalize(Z).T, self.anchors_.T, weights, self.linear)
 
 
 class AnchorRidgeClassifier(BaseEstimator):
@@ -80,21 +69,27 @@ class AnchorRidgeClassifier(BaseEstimator):
     def __init__(self, softness: float) -> None:
         self.softness = softness
 
-    def fit(self, Z: Array, y: NDArray[np.generic], sample_weight: Array) -> Self:
-        self.classes_, labels = np.unique(y, return_inverse=True)
+    def fit(
+        self, Z: Array, classes: NDArray[np.generic], labels: Indices, weights: Array, stage: Stage
+    ) -> Self:
+        self.classes_, n_classes = classes, len(classes)
+        require_memory(
+            3 * len(Z) * (Z.shape[1] + n_classes),
+            f"Training on {len(Z):,} rows of {n_classes:,} classes",
+            "Lower n_components, or fit on a sample of the rows.",
+        )
         self.mean_ = Z.mean(axis=0)
         # The features are scaled first, so that no choice of units can overflow their squares.
-        self.unit_ = float(np.abs(Z - self.mean_).max()) or 1.0
-        Z = (Z - self.mean_) / self.unit_
-        n_classes = len(self.classes_)
-        self.kernel_ = AnchorKernel(count_anchors(len(Z), n_classes), self.softness).fit(Z)
+        Z = Z - self.mean_
+        self.unit_ = float(max(Z.max(), -Z.min())) or 1.0
+        Z /= self.unit_
         order = spread_rows(Z, len(Z))  # The fit then does not depend on the rows' order.
+        count = count_anchors(len(Z), n_classes)
+        anchors = order[core.spread_indices(len(Z), count)]
+        self.kernel_ = kernel = AnchorKernel(count, self.softness).fit(Z, anchors)
+        points = kernel.normalize(Z[order])
         self.coef_ = core.fit_ridge(
-            self.kernel_.features(Z[order]),
-            self.kernel_.penalty(),
-            labels[order],
-            n_classes,
-            sample_weight[order],
+            points.T, kernel.anchors_.T, labels[order], n_classes, weights[order], stage
         )
         return self
 

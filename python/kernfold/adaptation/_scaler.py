@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
+from kernfold._blocks import pool_moments
 from kernfold._native import core
-from kernfold._subspace import Indices, Rows, as_rows, reciprocal, standardized
+from kernfold._subspace import Indices, Rows, as_rows, reciprocal, room_for, standardized
 from kernfold._validation import Array, atomic_fit
 from kernfold.adaptation._domains import (
     ANY_TARGET,
@@ -16,6 +17,7 @@ from kernfold.adaptation._domains import (
     DomainAwareEstimator,
     Domains,
     check_names,
+    number_names,
 )
 
 
@@ -67,7 +69,7 @@ class DomainScaler(OneToOneFeatureMixin, TransformerMixin, DomainAwareEstimator)
         self._refuse_to_centre(X)
         rows = as_rows(X)
         groups, mean, scale = self._tables(check_names(sample_domain, X.shape[0], ANY_TARGET))
-        values = np.empty(rows.size)
+        values = room_for(rows)
         core.standardize(rows, groups, mean * self.with_mean, reciprocal(scale), values)
         if sparse.issparse(X):
             return type(X)((values, X.indices[: rows.size], X.indptr), shape=X.shape, copy=True)
@@ -88,47 +90,38 @@ class DomainScaler(OneToOneFeatureMixin, TransformerMixin, DomainAwareEstimator)
         if sparse.issparse(Z):
             raise TypeError("inverse_transform needs dense data, but X is sparse.")
         groups, mean, scale = self._tables(check_names(sample_domain, len(Z), ANY_TARGET))
-        return Z * scale[groups] + mean[groups] * self.with_mean
+        values = room_for(rows := as_rows(Z))
+        core.restore(rows, groups, mean * self.with_mean, scale, values)
+        return values.reshape(Z.shape)
 
     def _learn(self, domains: Domains) -> Self:
-        self.domains_, self.n_samples_seen_ = np.unique(domains.names, return_counts=True)
+        self.domains_, self.n_samples_seen_ = domains.distinct.copy(), domains.counts
         self.mean_, self.scale_, _, _ = domains.statistics
         return self
 
     def _apply(self, rows: Rows, names: Indices, out: Array | None = None) -> Rows:
         return standardized(rows, *self._tables(names), out)
 
-    def _allow_for_shares(self, domains: Domains, labels: Indices, shares: Array) -> None:
-        """Give the one target the moments that the source would have with these class shares."""
-        source = self._apply(domains.rows.take(domains.source), domains.names[domains.source])
-        mean, deviation = core.reweighted_moments(source, labels[domains.source], shares)
-        is_target = self.domains_[:, None] < 0
-        self.scale_ = np.where(is_target, self.scale_ / deviation, self.scale_)
-        self.mean_ = self.mean_ - is_target * mean * self.scale_
-
-    def _members(self, names: Indices) -> tuple[Indices, list[Indices]]:
+    def _members(self, names: Indices) -> tuple[Indices, list[list[int]]]:
         """Group rows by domain, and list the fitted domains that stand for each group."""
-        distinct, groups = np.unique(names, return_inverse=True)
-        members = []
-        for name in distinct:
-            itself, its_side = self.domains_ == name, (self.domains_ < 0) == (name < 0)
-            choices = (itself, its_side, np.ones_like(itself))
-            members.append(np.flatnonzero(next(filter(np.any, choices))))
-        return groups, members
+        distinct, groups = number_names(names)
+        places = {name: [place] for place, name in enumerate(self.domains_.tolist())}
+        every, n_targets = list(range(len(places))), sum(name < 0 for name in places)
+        return groups, [
+            places.get(name) or (every[:n_targets] if name < 0 else every[n_targets:]) or every
+            for name in distinct.tolist()
+        ]
 
     def _tables(self, names: Indices) -> tuple[Indices, Array, Array]:
         groups, members = self._members(names)
         means, scales = zip(*map(self._pool, members), strict=True)
         return groups, np.array(means), np.array(scales)
 
-    def _pool(self, members: Indices) -> tuple[Array, Array]:
+    def _pool(self, members: list[int]) -> tuple[Array, Array]:
         if len(members) == 1:
             return self.mean_[members[0]], self.scale_[members[0]]
-        shares = self.n_samples_seen_[members, None] / self.n_samples_seen_[members].sum()
-        offsets = self.mean_[members] - self.mean_[members[0]]
-        shift = (shares * offsets).sum(axis=0)
-        spreads = np.sqrt(shares) * np.hypot(self.scale_[members], offsets - shift)
-        return self.mean_[members[0]] + shift, np.hypot.reduce(spreads)
+        counts = self.n_samples_seen_[members, None] * np.ones(self.mean_.shape[1])
+        return pool_moments(counts, self.mean_[members], self.scale_[members])
 
     def _refuse_to_centre(self, *matrices: Any) -> None:
         if self.with_mean and any(map(sparse.issparse, matrices)):

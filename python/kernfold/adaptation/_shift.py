@@ -10,17 +10,20 @@ from kernfold._validation import Array
 from kernfold.adaptation._dimension import (
     bounded_subspaces,
     centre_sides,
-    check_count,
-    check_positive,
     disagreement,
+    pooled_and_sides,
     principal_subspaces,
 )
 from kernfold.adaptation._domains import resolve_pair
+from kernfold.adaptation._inputs import check_count, check_positive
+from kernfold.adaptation._stages import whole_call
 
 _RANKING_COMPONENTS = 8
 
 
-def subspace_disagreement(Xs: Any, Xt: Any, max_components: int = 64) -> Array:
+def subspace_disagreement(
+    Xs: Any, Xt: Any, max_components: int = 64, *, verbose: bool = False
+) -> Array:
     """How far the domains' principal subspaces disagree, for each dimension (Gong et al., 2012).
 
     For each d, this is the mean over both domains of the sine of the largest angle between the
@@ -34,6 +37,8 @@ def subspace_disagreement(Xs: Any, Xt: Any, max_components: int = 64) -> Array:
         The two domains.
     max_components : int, default=64
         The last d. The result is shorter if either domain's rank is lower.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Returns
     -------
@@ -48,10 +53,14 @@ def subspace_disagreement(Xs: Any, Xt: Any, max_components: int = 64) -> Array:
     """
     check_count(max_components, "max_components")
     domains = resolve_pair(Xs, Xt)
-    return disagreement(centre_sides(domains), domains, int(max_components))[0]
+    with whole_call("subspace_disagreement", verbose) as stage:
+        sets = pooled_and_sides(centre_sides(domains), domains)
+        return disagreement(sets, int(max_components), stage)[0]
 
 
-def rank_of_domain(Xs: Any, Xt: Any, n_components: int | str = "auto") -> float:
+def rank_of_domain(
+    Xs: Any, Xt: Any, n_components: int | str = "auto", *, verbose: bool = False
+) -> float:
     """How unpromising a source is for a target: of several, prefer the lowest (Gong et al., 2012).
 
     It is the mean over the principal angles of the angle times the symmetrised Kullback-Leibler
@@ -66,6 +75,8 @@ def rank_of_domain(Xs: Any, Xt: Any, n_components: int | str = "auto") -> float:
     n_components : int or "auto", default="auto"
         Dimension of each subspace. The value grows with it, so compare sources at one dimension.
         "auto" takes 8, or half the features or the lower rank if that is less.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Examples
     --------
@@ -75,12 +86,12 @@ def rank_of_domain(Xs: Any, Xt: Any, n_components: int | str = "auto") -> float:
     """
     domains = resolve_pair(Xs, Xt)
     rows = centre_sides(domains)
-    if check_count(n_components, "n_components", auto=True) is None:
-        bases = bounded_subspaces(
-            rows, domains, min(_RANKING_COMPONENTS, max(rows.shape[1] // 2, 1))
-        )
-    else:
-        bases = principal_subspaces(rows, domains, n_components)
+    with whole_call("rank_of_domain", verbose) as stage:
+        if check_count(n_components, "n_components", auto=True) is None:
+            most = min(_RANKING_COMPONENTS, max(rows.shape[1] // 2, 1))
+            bases = bounded_subspaces(rows, domains, most, stage)
+        else:
+            bases = principal_subspaces(rows, domains, n_components, stage)
     pairs = core.PrincipalPairs(*bases, True)
     source, target = (
         rows.take(side).times(vectors).var(axis=0)
@@ -89,7 +100,14 @@ def rank_of_domain(Xs: Any, Xt: Any, n_components: int | str = "auto") -> float:
     return float(np.mean(pairs.angles * (source / target - 1) * (1 - target / source) / 2))
 
 
-def mmd(Xs: Any, Xt: Any, bandwidth: float | str = "median", *, squared: bool = False) -> float:
+def mmd(
+    Xs: Any,
+    Xt: Any,
+    bandwidth: float | str = "median",
+    *,
+    squared: bool = False,
+    verbose: bool = False,
+) -> float:
     """The maximum mean discrepancy between two samples (Gretton et al., 2012).
 
     This is the distance between the samples' means in the space of the Gaussian kernel
@@ -106,6 +124,8 @@ def mmd(Xs: Any, Xt: Any, bandwidth: float | str = "median", *, squared: bool = 
         pooled rows (6,000 of them, if there are more).
     squared : bool, default=False
         Whether to return the square.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Examples
     --------
@@ -117,5 +137,6 @@ def mmd(Xs: Any, Xt: Any, bandwidth: float | str = "median", *, squared: bool = 
     domains = resolve_pair(Xs, Xt, min_rows=1)
     rows, unit = centred(domains.rows)
     precision = None if width is None else min(unit / width, 1e150) ** 2
-    square = core.squared_mmd(rows, len(domains.source), precision)
+    with whole_call("mmd", verbose) as stage:
+        square = core.squared_mmd(rows, len(domains.source), precision, stage)
     return square if squared else square**0.5

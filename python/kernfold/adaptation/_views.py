@@ -1,21 +1,26 @@
 """Scalings that the classifiers use besides `DomainScaler`'s, with the same `_apply` method."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from kernfold._memory import require_memory
 from kernfold._native import core
-from kernfold._subspace import Indices, Rows, as_rows, column_statistics, reciprocal, standardized
+from kernfold._subspace import (
+    Indices,
+    Rows,
+    as_rows,
+    column_statistics,
+    reciprocal,
+    room_for,
+    standardized,
+)
 from kernfold._validation import Array
 from kernfold.adaptation._domains import Domains
 from kernfold.adaptation._ridge import softness
 from kernfold.adaptation._scaler import DomainScaler
-
-Adjust = Callable[
-    [DomainScaler, Domains], None
-]  # Changes a scaler, given the rows it was fitted to.
+from kernfold.adaptation._shares import ChangedShares
 
 _MIN_COUNT_COLUMNS = 32  # Among fewer, a row's total is information and not a nuisance.
 _MIN_TIES = 0.05
@@ -54,7 +59,7 @@ class CountScaler:
     scaler: DomainScaler
 
     @classmethod
-    def learn(cls, domains: Domains, adjust: Adjust | None) -> tuple[Self, Rows] | None:
+    def learn(cls, domains: Domains, change: ChangedShares | None) -> tuple[Self, Rows] | None:
         """The scaler and the scaled rows, or None if the data are not like counts."""
         if domains.rows.shape[1] < _MIN_COUNT_COLUMNS:
             return None
@@ -65,31 +70,36 @@ class CountScaler:
             return None
         if domains.rows.is_sparse and (floor < 0).any():  # The roots would not be sparse.
             return None
-        unit, values = varying * (mean - floor) / (1 - ties), np.empty(domains.rows.size)
+        unit, values = varying * (mean - floor) / (1 - ties), room_for(domains.rows)
         roots = core.take_roots(domains.rows, domains.groups, floor, reciprocal(unit), values)
         scaler = DomainScaler()._learn(replace(domains, rows=roots))
         variance = scaler.scale_**2
         scaler.scale_ = np.sqrt(variance + _VARIANCE_FLOOR * variance.mean(axis=1, keepdims=True))
-        if adjust:
-            adjust(scaler, replace(domains, rows=roots))
+        if change:
+            change.correct(scaler, replace(domains, rows=roots))
         return cls(floor, unit, scaler), scaler._apply(roots, domains.names, values)
 
     def _apply(self, rows: Rows, names: Indices) -> Rows:
         groups, members = self.scaler._members(names)
-        floor = np.array([self.floor[domains].min(axis=0) for domains in members])
-        unit = np.array([self.unit[domains].mean(axis=0) for domains in members])
+        floor, unit = (
+            table[[domains[0] for domains in members]] for table in (self.floor, self.unit)
+        )
+        for group, domains in enumerate(members):
+            if len(domains) > 1:
+                floor[group], unit[group] = self.floor[domains].min(0), self.unit[domains].mean(0)
         if rows.is_sparse and (floor < 0).any():  # Fitted on dense data, whose zeros have roots.
+            require_memory(np.prod(rows.shape), "Making sparse rows dense", "Fit on sparse data.")
             rows = as_rows(rows.transposed().T)
-        values = np.empty(rows.size)
+        values = room_for(rows)
         roots = core.take_roots(rows, groups, floor, reciprocal(unit), values)
         return self.scaler._apply(roots, names, values)
 
 
 def best_scaling(
-    domains: Domains, plain: DomainScaler | CommonScaler, adjust: Adjust | None = None
+    domains: Domains, plain: DomainScaler | CommonScaler, change: ChangedShares | None = None
 ) -> tuple[DomainScaler | CommonScaler | CountScaler, Rows]:
     """The scaler for counts where it can stand in for a `DomainScaler`, and the scaled rows."""
-    counts = CountScaler.learn(domains, adjust) if isinstance(plain, DomainScaler) else None
+    counts = CountScaler.learn(domains, change) if isinstance(plain, DomainScaler) else None
     return counts or (plain, plain._apply(domains.rows, domains.names))
 
 
@@ -102,10 +112,10 @@ class EvenScaler:
 
     @classmethod
     def learn(
-        cls, domains: Domains, plain: DomainScaler | CommonScaler, adjust: Adjust | None
+        cls, domains: Domains, plain: DomainScaler | CommonScaler, change: ChangedShares | None
     ) -> tuple[Self, Rows]:
         """The scaler and the scaled rows."""
-        scaler, rows = best_scaling(domains, plain, adjust)
+        scaler, rows = best_scaling(domains, plain, change)
         squares = rows.squared_norms()
         slack = softness(rows.shape[1]) * float(squares.mean()) or 1.0
         return cls(scaler, slack), rows.scaled((squares + slack) ** -0.5)
