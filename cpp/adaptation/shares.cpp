@@ -96,7 +96,11 @@ std::optional<Vector> changed_shares(const Rows& source, IndicesView labels, Ind
     if ((fit.shares - shares).lpNorm<1>() < 2e-3) break;
   }
   const bool changed = (fit.shares - classes.shares).lpNorm<1>() > 0.25;
-  const bool tight = fit.residual < std::min(1.55, 0.87 * before.residual);
+  // Directions fitted to few rows make the source's classes look tighter than any new rows will be.
+  const double unfitted =
+      1 - 1.0 * (std::min(directions.cols(), source.cols()) + n_classes) / source.rows();
+  const double allowance = std::pow(std::max(unfitted, 0.75), -2);
+  const bool tight = fit.residual < std::min(1.55 * allowance, 0.87 * before.residual);
   const bool distinct = fit.separation > 0.55 && fit.confidence > 0.93;
   if (changed && tight && distinct && fit.misfit < 0.06 * fit.separation) return fit.shares;
   return std::nullopt;

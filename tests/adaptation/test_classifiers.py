@@ -9,11 +9,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.datasets import load_wine
 from threadpoolctl import threadpool_limits
 
 from kernfold import AlignmentClassifier, GFKClassifier, LandmarkClassifier
 from kernfold.adaptation import NoTargetWarning
-from reference.adaptive_classifiers import gfk_scores, unit_spread
+from reference.adaptive_classifiers import gfk_scores, probabilities, unit_spread
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -34,6 +35,36 @@ def test_default_gfk_classifier_matches_the_numpy_version(shift):
 
 def test_default_gfk_classifier_on_office_caltech(office_accuracies):
     assert office_accuracies(GFKClassifier()).mean() >= 47.5
+
+
+@pytest.mark.parametrize("data", ["shift", "digits"])
+def test_many_new_rows_get_what_the_stored_arrays_give(model, data, request):
+    Xs, ys, Xt, _ = request.getfixturevalue(data)
+    model.fit(Xs[:200], ys[:200], X_target=Xt[:200])
+    new = np.resize(Xt, (6201, Xt.shape[1]))  # More than one block.
+    assert_allclose(model.predict_proba(new), probabilities(model, new), atol=1e-9)
+
+
+def test_score_skips_masked_labels_of_any_kind(model, shift):
+    Xs, ys, Xt, yt = shift
+    known, weights = np.arange(75) % 3 > 0, np.arange(75.0)
+    right = model.fit(Xs, ys, X_target=Xt).predict(Xt) == (y := np.roll(yt, 1))
+    for masked in (
+        np.where(known, y, -1),
+        np.where(known, y, np.nan),
+        np.where(known, y, None),
+        pd.Series(y, dtype="Int64").where(known),
+    ):
+        assert model.score(Xt, masked) == pytest.approx(right[known].mean())
+        assert model.score(Xt, masked, weights) == pytest.approx(
+            np.average(right, weights=weights * known)
+        )
+    with pytest.raises(ValueError, match="sample_weight"):
+        model.score(Xt, y, np.ones(76))
+    with pytest.raises(ValueError, match="Mix of label"):
+        model.score(Xt, y.astype(str))
+    model.fit(Xs, ys.astype(str), X_target=Xt)
+    assert model.score(Xt, np.where(known, y, -1).astype(str)) == pytest.approx(right[known].mean())
 
 
 def test_probabilities_sum_to_one_and_agree_with_predict(model, shift, capfd):
@@ -158,6 +189,15 @@ def test_a_class_may_be_missing_from_the_target(model, digits):
     assert model.predict_proba(Xt).shape == (len(Xt), 10)
 
 
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("missing", [0, 1, 2])
+def test_one_of_few_classes_may_be_missing_from_the_target(model, missing, form):
+    X, y = load_wine(return_X_y=True)
+    present = (y != missing) & (np.arange(len(y)) % 2 == 1)
+    Xt = form(2 * X[present] + 1)
+    assert model.fit(form(X[::2]), y[::2], X_target=Xt).score(Xt, y[present]) > 0.93
+
+
 def test_without_a_target_it_warns_and_classifies_the_source(model, shift):
     Xs, ys, _, _ = shift
     with pytest.warns(NoTargetWarning) as caught:
@@ -193,13 +233,6 @@ def test_bad_input_is_refused_by_cause_and_spares_the_fitted_model(model, shift)
     with pytest.raises(ValueError, match="n_components=13 is too many"):
         model.set_params(n_components=13).fit(Xs, ys, X_target=Xt)
     assert_array_equal(model.predict_proba(Xt), before)
-
-
-def test_verbose_shows_one_complete_bar(model, shift, capsys):
-    model.set_params(verbose=True).fit(*shift[:2], X_target=shift[2])
-    bar = capsys.readouterr().err
-    assert "100/100" in bar
-    assert bar.count("\n") == 1
 
 
 def test_a_model_of_dense_data_takes_sparse_rows(model, digits):

@@ -104,7 +104,7 @@ class GFKClassifier(AdaptiveClassifier):
             raise ValueError(f"estimator must be a classifier or None, but is {self.estimator!r}.")
         mapping, correcting, training = stage.split(6, 1, 3)
         rows, bases = self._subspaces(domains, labels, mapping)
-        if allow_for_shares(self.scaler_, rows, domains, labels, bases[0]):
+        if change := allow_for_shares(self.scaler_, rows, domains, labels, bases[0]):
             del rows
             rows, bases = self._subspaces(domains, labels, correcting)
         pairs = core.PrincipalPairs(*bases, True)
@@ -120,6 +120,8 @@ class GFKClassifier(AdaptiveClassifier):
                 training_weights(domains),
             )
             self.estimator_ = ridge.fit(Z, self.classes_, labels[known], weights[known], training)
+            if change:
+                ridge.coef_[-1] += change.biases
         else:
             self.estimator_ = clone(self.estimator).fit(Z, self.classes_[labels[known]])
 

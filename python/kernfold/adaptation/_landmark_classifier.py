@@ -107,7 +107,8 @@ class LandmarkClassifier(AdaptiveClassifier):
         if not isinstance(self.kernel, str) or self.kernel not in ("rbf", "linear"):
             raise ValueError(f'kernel must be "rbf" or "linear", but is {self.kernel!r}.')
         mapping, correcting, selecting, moving, training = stage.split(8, 1, 40, 20, 30)
-        rows, bases = self._subspaces(domains, None, mapping)
+        change = None
+        rows, bases = self._subspaces(domains, change, mapping)
         if self.scaler_ is not None:
             plain = (
                 rows
@@ -139,6 +140,8 @@ class LandmarkClassifier(AdaptiveClassifier):
             labels[held],
             training,
         )
+        if change:
+            self._mixture.coef_[0, -1] += change.biases
         self.C_, self.kernel_weights_ = self._mixture.cost_, np.zeros(len(scales))
         self.kernel_weights_[self.usable_] = self._mixture.kernel_weights_[: len(factors)]
 

@@ -18,6 +18,12 @@ class ChangedShares:
     shares: Array
     source_labels: Indices
 
+    @property
+    def biases(self) -> Array:
+        """What Bayes' rule adds to the source's log odds; tempered, as the shares are estimates."""
+        before = np.bincount(self.source_labels) / len(self.source_labels)
+        return np.log(self.shares / before + 0.1)
+
     def correct(self, scaler: DomainScaler, domains: Domains) -> None:
         """Give the one target the moments that the source would have with these class shares."""
         source = scaler._apply(domains.rows.take(domains.source), domains.names[domains.source])
