@@ -71,9 +71,9 @@ class Posterior(Cached):
         prior = self.kernel.diag(X).max() or 1.0
         for jitter in 10.0 ** np.arange(-14, 0):
             with suppress(np.linalg.LinAlgError):
-                root = core.Cholesky(noisy(covariance, np.full(len(X), jitter * prior))).lower()
-                steps = matmul(root, rng.standard_normal((len(X), size // len(X))))
-                return mean[..., np.newaxis] + steps.reshape(*mean.shape, count)
+                factor = core.Cholesky(noisy(covariance.T, np.full(len(X), jitter * prior)))
+                steps = matmul(rng.standard_normal((size // len(X), len(X))), factor.lower().T)
+                return mean[..., np.newaxis] + steps.T.reshape(*mean.shape, count)
         raise np.linalg.LinAlgError(f"{self.kernel} is not a valid covariance of these rows.")
 
     def leave_one_out(self) -> tuple[Array, Array]:
