@@ -98,24 +98,31 @@ def state(model):
     return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
-def beside_numpy(name, fit, objective):
+def objective_of(model, X):
+    Y = (X - X.mean(axis=0)) / X.std(axis=0)
+    if isinstance(model, GPDM):
+        return dynamical_objective(Y, 3, model.lengths_, model.correlation_time_)
+    return scaled_objective(Y, 2)
+
+
+def descend_in_numpy(objective, start, bounds, max_iter, goal=-np.inf):
+    def stop(intermediate_result):
+        if intermediate_result.fun <= goal:
+            raise StopIteration
+
+    options = {"maxiter": max_iter, "maxcor": 20, "ftol": 0}
+    return minimize(objective, start, jac=True, bounds=bounds, options=options, callback=stop)
+
+
+def beside_numpy(name, fit, X):
     """SciPy's L-BFGS from our start: for as many iterations, and until its loss is as low."""
-    model, (start, bounds) = fit(), state(fit(max_iter=0))
-    goal, ours, losses = objective(state(model)[0])[0], seconds(fit, 2), []
-
-    def run(max_iter, goal):
-        def stop(intermediate_result):
-            losses.append(intermediate_result.fun)
-            if intermediate_result.fun <= goal:
-                raise StopIteration
-
-        losses.clear()
-        options = {"maxiter": max_iter, "maxcor": 20, "ftol": 0}
-        minimize(objective, start, jac=True, bounds=bounds, options=options, callback=stop)
+    model, box = fit(), state(fit(max_iter=0))
+    objective, results = objective_of(model, X), []
+    goal, ours = objective(state(model)[0])[0], seconds(fit, 1)
 
     def timed(threads, *limits):
         with threadpool_limits(threads, "blas"):
-            return seconds(lambda: run(*limits))
+            return seconds(lambda: results.append(descend_in_numpy(objective, *box, *limits)), 0.5)
 
     # NumPy's and SciPy's thread pools fight, so they get whichever of 1 and all threads is faster.
     threads = min([1, None], key=lambda threads: timed(threads, 10, -np.inf))
@@ -123,20 +130,20 @@ def beside_numpy(name, fit, objective):
     compare(f"{name}, {model.n_iter_} iterations each", ours, "NumPy", theirs, 10)
     theirs = timed(threads, 1000, goal)
     compare(f"{name}, to a loss of {goal:.0f}", ours, "NumPy", theirs, 10)
-    print(f"  NumPy took {len(losses)} iterations to reach {losses[-1]:.0f}")
+    print(f"  NumPy took {results[-1].nit} iterations to reach {results[-1].fun:.0f}")
 
 
 def fits(X, lengths):
-    Y, size = (X - X.mean(axis=0)) / X.std(axis=0), "{} x {}".format(*X.shape)
+    size = "{} x {}".format(*X.shape)
     beside_numpy(
         f"ScaledGPLVM from PCA, {size}",
         lambda **options: ScaledGPLVM(init="pca", **options).fit(X),
-        scaled_objective(Y, 2),
+        X,
     )
     beside_numpy(
         f"GPDM, {size}",
         lambda **options: GPDM(**options).fit(X, lengths),
-        dynamical_objective(Y, 3, lengths, GPDM(max_iter=0).fit(X, lengths).correlation_time_),
+        X,
     )
 
 

@@ -64,10 +64,10 @@ void bind_learning(py::module_& m) {
 void bind_sequences(py::module_& m) {
   m.def(
       "sample_chain",
-      [](IndexArray starts, IndexArray sources, Vector chances, RowMatrixView costs, Index count,
-         Seed seed) {
+      [](IndexArray starts, IndexArray sources, Vector chances, RowMatrixView costs, double scale,
+         Index count, Seed seed) {
         Random random(seed);
-        return SparseChain(starts, sources, chances).sample(costs, count, random);
+        return SparseChain(starts, sources, chances).sample(costs, scale, count, random);
       },
       ReleaseGil());
 
@@ -79,12 +79,14 @@ void bind_sequences(py::module_& m) {
                                  {precisions, observation, step, weight});
            }),
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
-      .def("evaluate",
-           [](const PathFollower& self, VectorView point) {
-             Vector gradient;
-             const double loss = self.evaluate(point, gradient);
-             return std::pair{loss, std::move(gradient)};
-           })
+      .def(
+          "evaluate",
+          [](const PathFollower& self, VectorView point) {
+            Vector gradient;
+            const double loss = self.evaluate(point, gradient);
+            return std::pair{loss, std::move(gradient)};
+          },
+          ReleaseGil())
       .def("descend", &PathFollower::descend, ReleaseGil());
 
   py::class_<Forecaster>(m, "Forecaster", py::module_local())

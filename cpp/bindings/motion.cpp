@@ -1,5 +1,6 @@
 #include "bindings/bindings.hpp"
 #include "motion/amc.hpp"
+#include "motion/features.hpp"
 #include "motion/kinematics.hpp"
 
 namespace kernfold {
@@ -35,9 +36,26 @@ void bind_motion(py::module_& m) {
       [](std::string_view text, const std::vector<std::string>& bones,
          const std::vector<Index>& widths) {
         AmcFile file = parse_amc(text, bones, widths);
-        return std::tuple{file.frames, std::move(file.values), file.radians, file.frame_rate};
+        using Numbers = Eigen::Matrix<std::int64_t, Eigen::Dynamic, 1>;
+        Numbers frames = Eigen::Map<Numbers>(file.frames.data(), file.frames.size());
+        return std::tuple{std::move(frames), std::move(file.values), file.radians, file.frame_rate};
       },
       ReleaseGil());
+  m.def("format_amc", [](const std::vector<std::int64_t>& frames, RowMatrixView values,
+                         const std::vector<std::string>& bones, const std::vector<Index>& widths) {
+    std::string text;
+    {
+      py::gil_scoped_release release;
+      text = format_amc(frames, values, bones, widths);
+    }
+    return py::bytes(text);
+  });
+
+  py::class_<FeatureMap>(m, "FeatureMap", py::module_local())
+      .def(py::init<const Kinematics&, std::vector<Index>, std::vector<Index>, Vector>())
+      .def("describe", &FeatureMap::describe, array("motion"), array("spans"), ReleaseGil())
+      .def("restore", &FeatureMap::restore, array("rows"), array("spans"), py::arg("start"),
+           ReleaseGil());
 }
 
 const Binder motion_binder(bind_motion);

@@ -112,8 +112,8 @@ std::optional<double> ExactLikelihood::evaluate(RowMatrixView X, VectorView thet
 }
 
 void ExactLikelihood::add_gradients(const Part& part, int threads, RowMatrix* dX, Vector* d_theta) {
-  const Index groups =
-      threads == 1 ? 1 : std::min<Index>(16 * threads, count_lower_tiles(part.Y.n));
+  // Up to a few hundred rows, the sums are then the same on any number of threads.
+  const Index groups = std::min<Index>(16 * threads, count_lower_tiles(part.Y.n));
   if (static_cast<Index>(sums_.size()) < groups) sums_.resize(groups);
   for (Index group = 0; group < groups; ++group) {
     // The spare entries keep two threads' sums off one cache line.

@@ -60,7 +60,7 @@ std::optional<double> GaussianDensity::evaluate(const Outputs& Y, const Cholesky
     const Range rows = piece(task, step, whitened_.rows());
     for (Index row = rows.begin; row < rows.end; row += kPanel)
       whitened_.strip(row, all) = Y.transposed.strip(row, all);
-    cholesky_.whiten_rows(whitened_, rows);
+    cholesky_.whiten_rows(whitened_, {rows.begin, std::min(rows.end, Y.columns)});
   });
   double misfit = Y.weight_precision ? weigh_columns(Y) : 0;
   for (Index row = 0; row < whitened_.rows(); row += kPanel)
@@ -104,7 +104,7 @@ void GaussianDensity::visit_derivative(const Outputs& Y, Index groups, int threa
   parallel_for(count_pieces(Y.n, step), threads, [&](Index task, int) {
     const Range rows = piece(task, step, U_.rows());
     cholesky_.invert_rows(U_, rows);
-    add_product(A_, {rows, {0, A_.cols()}}, U_, whitened_, {0, Y.n});
+    add_product(A_, trimmed({rows, {0, A_.cols()}}, Y.n, Y.columns), U_, whitened_, {0, Y.n});
   });
 
   parallel_for(groups, threads, [&](Index group, int thread) {
@@ -115,8 +115,8 @@ void GaussianDensity::visit_derivative(const Outputs& Y, Index groups, int threa
       W.place_at(tile.rows.begin, tile.cols.begin);
       for (Index row = tile.rows.begin; row < tile.rows.end; row += kPanel)
         W.strip(row, tile.cols).setZero();
-      add_product(W, tile, U_, U_, {0, Y.n});
-      subtract_product(W, tile, A_, A_, {0, Y.columns});
+      add_product(W, trimmed(tile, Y.n, Y.n), U_, U_, {0, Y.n});
+      subtract_product(W, trimmed(tile, Y.n, Y.n), A_, A_, {0, Y.columns});
       finish_derivative(W, tile, Y);
       visit(W, tile, group);
     }

@@ -25,7 +25,8 @@ class Cholesky {
   const PanelMatrix& lower() const { return L_; }  // Padded with the identity.
   double log_determinant() const;                  // Of K.
 
-  // X(rows, :) <- X(rows, :) L^-T, on one thread. X has n columns.
+  // X(rows, :) <- X(rows, :) L^-T, on one thread. X has n columns. `rows` may end within a
+  // panel, which saves work and leaves the rest of that panel with no meaning.
   void whiten_rows(PanelMatrix& X, Range rows) const;
 
   // X(rows, :) <- X(rows, :) L^-1, on one thread. After whiten_rows(), this completes X K^-1.

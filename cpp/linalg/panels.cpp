@@ -1,30 +1,58 @@
 #include "linalg/panels.hpp"
 
+#include "linalg/parallel.hpp"
+
 namespace kernfold {
 namespace {
+constexpr Index kRowsPerCheck = 2 * kTile;
 constexpr Index kDepthStep = 192;  // A panel of this length stays in the first-level cache.
 
-// One kPanel x kPanel block: c += or -= a b', where a and b are panels of `depth` columns.
-template <bool Subtract>
-EIGEN_DONT_INLINE void update_block(double* c, const double* a, const double* b, Index depth) {
-  using Column = Eigen::Map<PanelColumn>;
-  for (Index first = 0; first < kPanel; first += kRegisterColumns) {
-    PanelColumn sums[kRegisterColumns];
+// The first Rows x Columns of a block: c += or -= a b', where a and b are panels of `depth`
+// columns.
+template <bool Subtract, Index Rows, Index Columns>
+EIGEN_DONT_INLINE void update_corner(double* c, const double* a, const double* b, Index depth) {
+  using Column = Eigen::Array<double, Rows, 1>;
+  Column sums[Columns];
 #pragma GCC unroll 8
-    for (Index j = 0; j < kRegisterColumns; ++j) sums[j].setZero();
+  for (Index j = 0; j < Columns; ++j) sums[j].setZero();
 #pragma GCC unroll 2
-    for (Index k = 0; k < depth; ++k) {
-      const PanelColumn column = Eigen::Map<const PanelColumn>(a + k * kPanel);
+  for (Index k = 0; k < depth; ++k) {
+    const Column column = Eigen::Map<const Column>(a + k * kPanel);
 #pragma GCC unroll 8
-      for (Index j = 0; j < kRegisterColumns; ++j) sums[j] += column * b[k * kPanel + first + j];
-    }
+    for (Index j = 0; j < Columns; ++j) sums[j] += column * b[k * kPanel + j];
+  }
 #pragma GCC unroll 8
-    for (Index j = 0; j < kRegisterColumns; ++j) {
-      if constexpr (Subtract)
-        Column(c + (first + j) * kPanel) -= sums[j];
-      else
-        Column(c + (first + j) * kPanel) += sums[j];
-    }
+  for (Index j = 0; j < Columns; ++j) {
+    if constexpr (Subtract)
+      Eigen::Map<Column>(c + j * kPanel) -= sums[j];
+    else
+      Eigen::Map<Column>(c + j * kPanel) += sums[j];
+  }
+}
+
+// At least the first `height` x `width` of one block, in as few registers as hold them.
+template <bool Subtract, Index Rows = kPanel>
+void update_block(double* c, const double* a, const double* b, Index depth, Index height,
+                  Index width) {
+  if constexpr (Rows > kLanes)
+    if (height <= Rows - kLanes)
+      return update_block<Subtract, Rows - kLanes>(c, a, b, depth, height, width);
+  constexpr Index kHalf = kRegisterColumns / 2;
+  for (Index j = 0; j < width; j += kRegisterColumns) {
+    if (width - j > kHalf)
+      update_corner<Subtract, Rows, kRegisterColumns>(c + j * kPanel, a, b + j, depth);
+    else
+      update_corner<Subtract, Rows, kHalf>(c + j * kPanel, a, b + j, depth);
+  }
+}
+
+// An interrupted matrix must not be left half cleared, for a later resize() to accept.
+void check_interrupt_or_free(Vector& data) {
+  try {
+    check_interrupt();
+  } catch (...) {
+    data.resize(0);
+    throw;
   }
 }
 
@@ -40,7 +68,9 @@ void update_tile(PanelMatrix& C, Tile tile, const PanelMatrix& A, const PanelMat
       for (Index i = top; i < tile.rows.end; i += kPanel) {
         const Index from = std::max({k, A.stored(i).begin, B.stored(j).begin});
         const Index to = std::min({stop, A.stored(i).end, B.stored(j).end});
-        if (from < to) update_block<Subtract>(C.at(i, j), A.at(i, from), B.at(j, from), to - from);
+        if (from >= to) continue;
+        update_block<Subtract>(C.at(i, j), A.at(i, from), B.at(j, from), to - from,
+                               tile.rows.end - i, std::min(kPanel, tile.cols.end - j));
       }
     }
   }
@@ -53,14 +83,24 @@ PanelMatrix::PanelMatrix(Index rows, Index cols, Shape shape) : shape_(shape) {
 
 void PanelMatrix::resize(Index rows, Index cols) {
   rows_ = padded(rows), cols_ = padded(cols);
-  if (count() > data_.size()) data_.setZero(count());
+  if (count() <= data_.size()) return;
+  data_.resize(count());
+  // The first touch of a gigabyte takes the system most of a second.
+  constexpr Index kStep = 1 << 22;
+  for (Index first = 0; first < count(); first += kStep) {
+    if (first > 0) check_interrupt_or_free(data_);
+    data_.segment(first, std::min(kStep, count() - first)).setZero();
+  }
 }
 
 Matrix PanelMatrix::to_dense(Index rows, Index cols) const {
-  Matrix dense = Matrix::Zero(rows, cols);
+  Matrix dense(rows, cols);
   for (Index row = 0; row < rows; row += kPanel) {
     const Range held{stored(row).begin, std::min(stored(row).end, cols)};
     const Index height = std::min(kPanel, rows - row);
+    if (row % kRowsPerCheck == 0 && row > 0) check_interrupt();
+    dense.block(row, 0, height, held.begin).setZero();
+    dense.block(row, held.end, height, cols - held.end).setZero();
     dense.block(row, held.begin, height, held.size()) = strip(row, held).topRows(height);
   }
   return dense;

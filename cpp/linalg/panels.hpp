@@ -112,6 +112,12 @@ struct Tile {
   bool lower_only = false;  // Skip the blocks above the diagonal.
 };
 
+// The tile without what lies past these rows and columns. A product then skips most of the padding.
+inline Tile trimmed(Tile tile, Index rows, Index cols) {
+  tile.rows.end = std::min(tile.rows.end, rows), tile.cols.end = std::min(tile.cols.end, cols);
+  return tile;
+}
+
 inline Tile whole(const PanelMatrix& A) { return {{0, A.rows()}, {0, A.cols()}}; }
 
 // The tiles of the lower triangle of an n x n matrix, numbered down each column in turn.
@@ -119,7 +125,8 @@ Index count_lower_tiles(Index n);
 Tile lower_tile(Index index, Index n);
 
 // C(tile) += or -= A(tile.rows, depth) B(tile.cols, depth)', on one thread. What a triangular A
-// or B does not hold counts as zero and costs nothing. Fastest on tiles of side kTile.
+// or B does not hold counts as zero and costs nothing. Fastest on tiles of side kTile. The tile may
+// be trimmed; the rest of its last panels is then updated only in part.
 void add_product(PanelMatrix& C, Tile tile, const PanelMatrix& A, const PanelMatrix& B,
                  Range depth);
 void subtract_product(PanelMatrix& C, Tile tile, const PanelMatrix& A, const PanelMatrix& B,

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <numeric>
 #include <unordered_map>
 
 #include "linalg/parallel.hpp"
@@ -9,6 +10,7 @@
 namespace kernfold {
 namespace {
 using Words = std::vector<std::string_view>;
+constexpr std::int64_t kFarthestFrame = std::int64_t(1) << 62;  // So that differences fit.
 
 // The format counts commas and brackets as white space.
 bool is_blank(char c) {
@@ -38,6 +40,12 @@ std::string quoted(std::string_view word) {
   std::string shown(word.substr(0, 40));
   for (char& c : shown) c = ' ' <= c && c <= '~' ? c : '?';
   return "'" + shown + "'";
+}
+
+template <class Number>
+void append(std::string& text, Number number) {
+  char digits[32];
+  text.append(digits, std::to_chars(digits, digits + sizeof digits, number).ptr);
 }
 
 class Parser {
@@ -98,7 +106,9 @@ class Parser {
   }
 
   void start_frame(std::int64_t number) {
-    check_interrupt();
+    if (file_.frames.size() % 256 == 0) check_interrupt();
+    if (number <= -kFarthestFrame || number >= kFarthestFrame)
+      fail("the frame number is too large.");
     if (!file_.frames.empty()) {
       require_whole_frame("Is a line lost, or is this the wrong skeleton?");
       if (number <= file_.frames.back())
@@ -153,5 +163,25 @@ class Parser {
 AmcFile parse_amc(std::string_view text, const std::vector<std::string>& bones,
                   const std::vector<Index>& widths) {
   return Parser(bones, widths).run(text);
+}
+
+std::string format_amc(const std::vector<std::int64_t>& frames, RowMatrixView values,
+                       const std::vector<std::string>& bones, const std::vector<Index>& widths) {
+  require(bones.size() == widths.size() && Index(frames.size()) == values.rows() &&
+              std::all_of(widths.begin(), widths.end(), [](Index width) { return width >= 0; }) &&
+              std::accumulate(widths.begin(), widths.end(), Index(0)) == values.cols(),
+          "There must be a value for each frame and each channel of each bone.");
+  std::string text;
+  text.reserve(16 * values.size());
+  for (Index t = 0; t < values.rows(); ++t) {
+    append(text, frames[t]);
+    const double* value = values.row(t).data();
+    for (size_t b = 0; b < bones.size(); ++b) {
+      if (widths[b] > 0) (text += '\n') += bones[b];
+      for (Index i = 0; i < widths[b]; ++i) append(text += ' ', *value++);
+    }
+    text += '\n';
+  }
+  return text;
 }
 }  // namespace kernfold

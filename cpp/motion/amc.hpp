@@ -20,4 +20,8 @@ struct AmcFile {
 // Throws std::invalid_argument, whose message starts with the number of the faulty line.
 AmcFile parse_amc(std::string_view text, const std::vector<std::string>& bones,
                   const std::vector<Index>& widths);
+
+// The lines of these frames, with each number in the fewest digits that read back the same.
+std::string format_amc(const std::vector<std::int64_t>& frames, RowMatrixView values,
+                       const std::vector<std::string>& bones, const std::vector<Index>& widths);
 }  // namespace kernfold

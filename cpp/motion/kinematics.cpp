@@ -1,7 +1,6 @@
 #include "motion/kinematics.hpp"
 
 #include <Eigen/Geometry>
-#include <cmath>
 
 #include "linalg/parallel.hpp"
 
@@ -15,8 +14,7 @@ bool turns(Freedom freedom) { return !shifts(freedom) && freedom != Freedom::kLe
 int axis_of(Freedom freedom) { return static_cast<int>(freedom) % 3; }
 
 // frame <- frame R, where R turns about one coordinate axis.
-void turn_about(int axis, double degrees, Eigen::Matrix3d& frame) {
-  const double c = std::cos(degrees * kDegree), s = std::sin(degrees * kDegree);
+void turn_about(int axis, double c, double s, Eigen::Matrix3d& frame) {
   const Eigen::Vector3d u = frame.col((axis + 1) % 3), v = frame.col((axis + 2) % 3);
   frame.col((axis + 1) % 3) = c * u + s * v;
   frame.col((axis + 2) % 3) = c * v - s * u;
@@ -31,8 +29,23 @@ Kinematics::Kinematics(std::vector<Bone> bones, const Eigen::Vector3d& origin, d
   }
 }
 
-void Kinematics::place(const double* pose, std::vector<Placement>& placed,
-                       Eigen::Matrix3Xd& axes) const {
+std::vector<Index> Kinematics::angles_of(Index bone) const {
+  std::vector<Index> angles;
+  for (Index c = first_channels_[bone]; c < first_channels_[bone + 1]; ++c)
+    if (turns(bones_[bone].freedoms[c - first_channels_[bone]])) angles.push_back(c);
+  return angles;
+}
+
+Kinematics::Figure::Figure(const Kinematics& skeleton)
+    : placed(skeleton.count_bones()),
+      axes(3, skeleton.count_channels()),
+      angles(Eigen::ArrayXd::Zero(count_pieces(skeleton.count_channels(), kLanes) * kLanes)) {}
+
+void Kinematics::place(const double* pose, Figure& figure) const {
+  auto& [placed, axes, angles, cosines, sines] = figure;
+  angles.head(count_channels()) =
+      kDegree * Eigen::Map<const Eigen::ArrayXd>(pose, count_channels());
+  cosines = angles.cos(), sines = angles.sin();
   for (Index b = 0; b < count_bones(); ++b) {
     const Bone& bone = bones_[b];
     const Index first = first_channels_[b], last = first_channels_[b + 1] - 1;
@@ -46,7 +59,7 @@ void Kinematics::place(const double* pose, std::vector<Placement>& placed,
       const Freedom freedom = bone.freedoms[c - first];
       if (turns(freedom)) {
         axes.col(c) = frame.col(axis_of(freedom));
-        turn_about(axis_of(freedom), pose[c], frame);
+        turn_about(axis_of(freedom), cosines[c], sines[c], frame);
       } else if (shifts(freedom)) {
         axes.col(c) = rest.col(axis_of(freedom));
         own.start += pose[c] * axes.col(c);
@@ -66,13 +79,12 @@ RowMatrix Kinematics::positions(RowMatrixView motion) const {
   RowMatrix ends(motion.rows(), 3 * count_bones());
   const int threads = threads_for(1000.0 * motion.size());
   parallel_for(count_pieces(motion.rows(), kFramesPerTask), threads, [&](Index task, int) {
-    std::vector<Placement> placed(bones_.size());
-    Eigen::Matrix3Xd axes(3, count_channels());
+    Figure figure(*this);
     const Range frames = piece(task, kFramesPerTask, motion.rows());
     for (Index t = frames.begin; t < frames.end; ++t) {
-      place(motion.row(t).data(), placed, axes);
+      place(motion.row(t).data(), figure);
       for (Index b = 0; b < count_bones(); ++b)
-        ends.row(t).segment<3>(3 * b) = unit_ * placed[b].end;
+        ends.row(t).segment<3>(3 * b) = unit_ * figure.placed[b].end;
     }
   });
   return ends;
@@ -81,9 +93,9 @@ RowMatrix Kinematics::positions(RowMatrixView motion) const {
 std::pair<Vector, RowMatrix> Kinematics::linearise(VectorView pose,
                                                    const std::vector<Index>& joints) const {
   require(pose.size() == count_channels(), "A pose needs one value for each channel.");
-  std::vector<Placement> placed(bones_.size());
-  Eigen::Matrix3Xd axes(3, count_channels());
-  place(pose.data(), placed, axes);
+  Figure figure(*this);
+  place(pose.data(), figure);
+  const auto& placed = figure.placed;
 
   Vector ends(3 * joints.size());
   RowMatrix J = RowMatrix::Zero(ends.size(), count_channels());
@@ -94,7 +106,7 @@ std::pair<Vector, RowMatrix> Kinematics::linearise(VectorView pose,
     for (Index b = joint; b >= 0; b = bones_[b].parent) {
       const Eigen::Vector3d lever = kDegree * (placed[joint].end - placed[b].start);
       for (Index c = first_channels_[b]; c < first_channels_[b + 1]; ++c) {
-        const Eigen::Vector3d axis = unit_ * axes.col(c);
+        const Eigen::Vector3d axis = unit_ * figure.axes.col(c);
         const bool turn = turns(bones_[b].freedoms[c - first_channels_[b]]);
         J.block<3, 1>(row, c) = turn ? axis.cross(lever) : axis;
       }

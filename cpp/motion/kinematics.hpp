@@ -26,6 +26,7 @@ class Kinematics {
 
   Index count_bones() const { return static_cast<Index>(bones_.size()); }
   Index count_channels() const { return first_channels_.back(); }
+  std::vector<Index> angles_of(Index bone) const;  // Its channels that turn it.
 
   // The end of every bone, (frames, 3 bones), for motion (frames, channels).
   RowMatrix positions(RowMatrixView motion) const;
@@ -39,8 +40,14 @@ class Kinematics {
     Eigen::Vector3d start, end;
   };
 
-  // Column c of `axes` becomes the world axis that channel c turns about or moves along.
-  void place(const double* pose, std::vector<Placement>& placed, Eigen::Matrix3Xd& axes) const;
+  struct Figure {
+    explicit Figure(const Kinematics& skeleton);
+    std::vector<Placement> placed;
+    Eigen::Matrix3Xd axes;  // The world axis that each channel turns about or moves along.
+    Eigen::ArrayXd angles, cosines, sines;  // Of every channel, padded to whole registers.
+  };
+
+  void place(const double* pose, Figure& figure) const;
 
   std::vector<Bone> bones_;
   std::vector<Index> first_channels_;  // Of each bone, and then their total.

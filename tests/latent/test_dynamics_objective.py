@@ -48,3 +48,9 @@ def test_objective_and_its_gradient_match_the_reference(lengths, q, order):
     for direction in [rng.normal(size=len(point)), *np.eye(len(point))[-7:]]:
         slope = central_difference(lambda p: objective.evaluate(p)[0], point, direction)
         assert_allclose(gradient @ direction, slope, rtol=1e-5, atol=1e-6)
+
+
+def test_the_covariance_keeps_its_digits_down_to_underflow():
+    X = np.linspace(0, 40, 999)[:, np.newaxis]
+    K = core.signal_covariance(translate(RBF()), X)
+    assert_allclose(K[0], np.exp(-0.5 * X[:, 0] ** 2), rtol=1e-15, atol=1e-300)

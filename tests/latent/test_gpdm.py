@@ -1,8 +1,10 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,6 +13,7 @@ from scipy import sparse
 from scipy.integrate import odeint
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
 
 from kernfold._native import core
 from kernfold.gp import Linear
@@ -18,6 +21,7 @@ from kernfold.gp._covariance import translate
 from kernfold.gp._posterior import Posterior
 from kernfold.latent import GPDM
 from reference.gp import central_difference
+from reference.sequences import Sequences
 from reference.walks import GAP, rms, with_gap
 
 NOISE = 0.03
@@ -182,6 +186,21 @@ def test_gradient_of_a_new_sequence(X, order):
     assert_allclose(follower.evaluate(point)[1] @ direction, slope, rtol=1e-6)
 
 
+def test_the_loss_of_a_path_matches_the_reference(X, model):
+    rng = np.random.default_rng(0)
+    Y = model._units.to_model(np.where(rng.random(X.shape) < 0.3, np.nan, X))
+    Y[5:9], errors, point = np.nan, rng.uniform(0.1, 1, size=6), rng.normal(size=3 * len(X))
+    found = model._dynamics.follower(Y, errors).evaluate(point)
+    for ours, expected in zip(found, Sequences(model).path_loss(Y, errors)(point), strict=True):
+        assert_allclose(ours, expected, rtol=1e-7, atol=1e-4)
+
+
+def test_a_forecast_matches_the_reference(model):
+    plain = Sequences(model)
+    assert_allclose(model.forecast_latent(60), plain.mean_path(model.embedding_[-1], 60), atol=1e-7)
+    assert_allclose(model.forecast(60), model._units.to_data(plain.forecast(60)[0]), atol=1e-6)
+
+
 def test_drawn_paths_have_the_joint_density_of_the_process():
     rng, kernel = np.random.default_rng(0), 0.5 * RBF(1.5) + WhiteKernel(0.01)
     latents, steps = rng.normal(size=(6, 2)), core.Transitions([6], np.eye(2), np.eye(2))
@@ -211,7 +230,7 @@ def test_chain_paths_follow_the_enumerated_posterior():
         for a, b, c in product(range(3), repeat=3)
     ]
     moves = sparse.csc_matrix(moves)
-    paths = core.sample_chain(moves.indptr, moves.indices, moves.data, costs, 40_000, 0)
+    paths = core.sample_chain(moves.indptr, moves.indices, moves.data, 2 * costs, 0.5, 40_000, 0)
     counts = np.bincount(paths @ [9, 3, 1], minlength=27)
     assert_allclose(counts / len(paths), expected / np.sum(expected), atol=0.006)
 
@@ -256,3 +275,63 @@ def test_a_used_model_pickles_and_serves_threads(X, model):
     model = pickle.loads(pickle.dumps(model))
     with ThreadPoolExecutor(3) as pool:
         assert_array_equal(list(pool.map(run, range(6))), expected)
+
+
+@pytest.mark.parametrize(
+    "name, call",
+    [
+        ("GPDM", lambda m, X: m.set_params(learning="two-stage").fit(X[:20]).embedding_),
+        ("GPDM.transform", lambda m, X: m.transform(X[90:], [30, 40])),
+        ("GPDM.impute", lambda m, X: m.impute(with_gap(X[100:]), return_std=True)),
+        ("GPDM.forecast", lambda m, X: m.forecast(9, True, history=X[130:])),
+        ("GPDM.forecast", lambda m, X: m.forecast(3, n_samples=300)),
+        ("GPDM.forecast_latent", lambda m, X: m.forecast_latent(9)),
+    ],
+)
+def test_verbose_shows_one_bar_and_changes_nothing(X, model, capsys, name, call):
+    expected = call(copy(model), X)
+    assert capsys.readouterr() == ("", "")
+    assert_array_equal(call(copy(model).set_params(verbose=True), X), expected)
+    shown = capsys.readouterr().err
+    assert shown.count("\n") == 1
+    assert shown.split("\r")[-1].startswith(f"{name}: 100%")
+
+
+@pytest.mark.parametrize("unit, offset", [(1e-12, 0), (1e12, 0), (1, 1e9)])
+def test_draws_and_deviations_follow_the_units(X, model, unit, offset):
+    rows = unit * X + offset
+    other, gapped = GPDM(random_state=0).fit(rows[:120]), with_gap(rows[110:])
+    for found, expected in [
+        (other.forecast(9, True, n_samples=2), model.forecast(9, True, n_samples=2)),
+        (other.impute(gapped, True), model.impute(with_gap(X[110:]), True)),
+    ]:
+        # The offset costs seven digits, and the fit then ends in a slightly different place.
+        assert rms((found[0] - offset) / unit - expected[0]) < (0.1 if offset else 1e-4)
+        assert rms(found[1] / unit) == pytest.approx(rms(expected[1]), rel=0.3 if offset else 1e-3)
+
+
+def test_nullable_frames_are_read_and_reordered_ones_refused(X, model):
+    table = pd.DataFrame(X).add_prefix("x").astype("Float64")
+    other = GPDM().fit(table[:120])
+    table.iloc[130:140] = pd.NA
+    rows = table[120:].to_numpy(float, na_value=np.nan)
+    assert_allclose(other.impute(table[120:]), model.impute(rows), atol=1e-5)
+    assert_allclose(
+        other.forecast(3, history=table[120:]), model.forecast(3, history=rows), atol=1e-5
+    )
+    with pytest.raises(ValueError, match="same order"):
+        other.forecast(3, history=table.iloc[:, ::-1])
+
+
+def test_results_do_not_depend_on_the_threads(X, model):
+    expected = model.impute(with_gap(X[115:])), model.transform(X[150:])
+    with threadpool_limits(1):
+        assert_array_equal(GPDM().fit(X[:120]).embedding_, model.embedding_)
+        assert_array_equal(model.impute(with_gap(X[115:])), expected[0])
+        assert_array_equal(model.transform(X[150:]), expected[1])
+
+
+def test_a_sequence_too_long_for_memory_is_refused(X, model, monkeypatch):
+    monkeypatch.setattr("kernfold._memory.memory_left", lambda: 10**9)
+    with pytest.raises(MemoryError, match="lengths"):
+        model.transform(np.tile(X, (4000, 1)))

@@ -2,6 +2,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -161,3 +162,25 @@ def test_a_used_model_pickles_and_serves_threads(model):
     model = pickle.loads(pickle.dumps(model))
     with ThreadPoolExecutor(4) as pool:
         assert_array_equal(list(pool.map(solve, np.linspace(0, 2, 8))), expected)
+
+
+@pytest.mark.parametrize("unit, offset", [(1e-12, 0), (1e12, 0), (1, 1e9)])
+def test_a_curved_constraint_is_met_in_any_units(X, model, unit, offset):
+    expected = model.solve_pose(lambda row: row[3] ** 2, 1.0)
+    other = ScaledGPLVM(1).fit(unit * X + offset)
+    result = other.solve_pose(lambda row: (row[3] - offset) ** 2, unit**2)
+    assert result.reached
+    assert_allclose((result.pose - offset) / unit, expected.pose, atol=0.02)
+
+
+def test_a_labelled_start_is_read_by_its_labels(X):
+    table = pd.DataFrame(X, columns=list("abcde"))
+    model = ScaledGPLVM(1).fit(table)
+    for start in (table.iloc[20, ::-1], table.iloc[[20], ::-1].astype("Float64")):
+        pose = model.solve_pose(lambda row: row[0], 0.8, start).pose
+        assert_array_equal(pose, model.solve_pose(lambda row: row[0], 0.8, X[20]).pose)
+
+
+def test_a_constraint_too_large_for_memory_is_refused(model):
+    with pytest.raises(MemoryError, match="fewer values"):
+        model.solve_pose(lambda row: np.tile(row, 10**5), np.zeros(5 * 10**5))

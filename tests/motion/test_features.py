@@ -2,13 +2,15 @@ import pickle
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
-from kernfold.motion import JointPositions, MotionFeatures
+from kernfold.motion import JointPositions, Motion, MotionFeatures
+from reference import features as plain
 from reference.gp import central_difference
 
 
@@ -50,6 +52,47 @@ def test_features_do_not_depend_on_which_euler_angles_were_saved(walk, seed):
     other = replace(motion, values=values)
     assert_allclose(other.positions(), motion.positions(), atol=1e-9)
     assert_allclose(features.transform(other), features.transform(motion), atol=1e-9)
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_wild_angles_with_gaps_match_the_reference(walk, seed):
+    motion, rng = walk("35_01")[:40], np.random.default_rng(seed)
+    features = MotionFeatures().fit(motion)
+    values = np.cumsum(rng.normal(0, 60, motion.values.shape), axis=0)
+    wild = replace(motion, values=np.where(rng.random(values.shape) < 0.1, np.nan, values))
+    expected = plain.describe(wild, features.travel_, features.mean_pose_)[:, features.channels_]
+    assert_allclose(features.transform(wild), expected, atol=1e-9)
+    restored = features.inverse_transform(X := np.nan_to_num(expected))
+    assert_allclose(restored.values, plain.restore(features, X).values, atol=1e-9)
+
+
+def test_a_frame_is_read_by_its_labels_and_may_be_nullable(walk):
+    motion = walk("35_01")[::8]
+    features = MotionFeatures().set_output(transform="pandas").fit(motion)
+    table = features.transform(motion)
+    expected = features.inverse_transform(table.to_numpy())
+    shuffled = table.iloc[:, ::-1].astype("Float64")
+    assert features.inverse_transform(shuffled) == expected
+    hand = JointPositions(features, "rhand")
+    assert_array_equal(hand(shuffled.iloc[3]), hand(table.to_numpy()[3]))
+    shuffled.loc[2, "lfemur.rx"] = pd.NA
+    assert np.isnan(features.inverse_transform(shuffled).values).sum() == 1
+    with pytest.raises(ValueError, match=r"head\.rx, nod differ"):
+        features.inverse_transform(table.rename(columns={"head.rx": "nod"}))
+
+    poses = pd.DataFrame(motion.values, columns=motion.channels).iloc[:, ::-1].astype("Float64")
+    assert Motion(motion.skeleton, poses, motion.frames) == motion
+    assert_array_equal(motion.skeleton.positions(poses), motion.positions())
+
+
+@pytest.mark.parametrize("unit, offset", [(1e-12, 0), (1e12, 0), (1, 1e9)])
+def test_the_unit_of_length_and_the_place_change_no_feature(walk, unit, offset):
+    motion = walk("35_01")[::8]
+    X, values = MotionFeatures().fit_transform(motion), motion.values.copy()
+    values[:, :3] = unit * values[:, :3] + [offset, 0, offset]
+    skeleton = replace(motion.skeleton, lengths=unit * motion.skeleton.lengths)
+    moved = MotionFeatures().fit_transform(Motion(skeleton, values, motion.frames))
+    assert_allclose(moved / np.r_[[unit] * 3, np.ones(53)], X, atol=1e-6)
 
 
 def test_a_spin_is_unwrapped_across_a_gap(walk):

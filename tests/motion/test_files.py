@@ -1,3 +1,4 @@
+import os
 import pickle
 import re
 from dataclasses import replace
@@ -7,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kernfold.motion import Motion, read_motion, read_skeleton, write_motion
+from reference import acclaim
 
 HABITS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -175,3 +177,41 @@ def test_skipped_frame_numbers_become_rows_of_nan(walk):
     assert_array_equal(gapped.frames, whole.frames[:30])
     assert np.isnan(gapped.values[10:20]).all()
     assert gapped[20:] == whole[20:30]
+
+
+def test_writing_keeps_permissions_and_replaces_only_files(crane, saved, tmp_path):
+    (path := saved("old", "walk.amc")).chmod(0o600)
+    write_motion(path, crane)
+    assert path.stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(OSError, match="not a regular file"):
+        write_motion(pipe, crane)
+    assert pipe.is_fifo()
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        write_motion(tmp_path / "absent" / "walk.amc", crane)
+
+
+def test_a_long_motion_of_any_magnitude_reads_back(crane, tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(5000, 14)) * 10.0 ** rng.integers(-320, 300, size=(5000, 14))
+    motion = Motion(crane.skeleton, values, 2**40 + 3 * np.arange(5000))
+    write_motion(tmp_path / "long.amc", motion)
+    assert read_motion(tmp_path / "long.amc", crane.skeleton) == motion
+
+
+def test_frame_numbers_cannot_overflow(crane, saved, amc):
+    for frames in ([-(2**62), 2**62], np.array([1, 2**63], dtype=np.uint64)):
+        with pytest.raises(ValueError, match="below 2"):
+            Motion(crane.skeleton, crane.values, frames)
+    with pytest.raises(ValueError, match="line 8: the frame number is too large"):
+        read_motion(saved(amc.replace("\n8\n", f"\n{2**63 - 1}\n")), crane.skeleton)
+
+
+def test_the_plain_readers_agree(walk, data_file):
+    motion = walk("35_01")
+    frames, values = acclaim.read_motion(data_file("cmu_mocap/35_01.amc"), motion.skeleton)
+    assert Motion(motion.skeleton, values, frames, motion.frame_rate) == motion
+    bones, parents = acclaim.read_skeleton(data_file("cmu_mocap/35.asf"))
+    names = motion.skeleton.names
+    np.testing.assert_allclose([b["axis"] for b in bones], motion.skeleton.axes[1:], atol=1e-14)
+    assert [parents[name] for name in names[1:]] == [names[i] for i in motion.skeleton.parents[1:]]

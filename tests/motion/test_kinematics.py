@@ -31,6 +31,14 @@ def test_positions_match_the_reference(crane, walk):
         assert_allclose(motion.positions(), expected, atol=1e-12)
 
 
+def test_the_vectorised_reference_agrees(walk):
+    motion = walk("07_01")[::50]
+    skeleton, pose = motion.skeleton, motion.values[1]
+    assert_allclose(kinematics.place(skeleton, motion.values)[0], motion.positions(), atol=1e-12)
+    expected = kinematics.jacobian(skeleton, pose, range(len(skeleton.names)))
+    assert_allclose(skeleton.jacobian(pose), expected, atol=1e-12)
+
+
 def test_length_unit_scales_every_position(crane, saved, asf):
     plain = read_skeleton(saved(asf), length_unit=1)
     assert_allclose(2 * plain.positions(crane), crane.positions())

@@ -2,13 +2,14 @@
 #include <cmath>
 
 #include "gp/covariance/radial.hpp"
+#include "linalg/exponential.hpp"
 
 namespace kernfold {
 namespace {
 struct Rbf final : RadialTerm {
   explicit Rbf(Index scales) : RadialTerm(scales, false) {}
   void profile(const PatchArray& r2, double, PatchArray& k, Slopes* slopes) const override {
-    k = (-0.5 * r2).exp();
+    k = (-0.5 * r2).unaryExpr(Exponential());
     if (slopes) slopes->by_r2 = -0.5 * k;
   }
 };
@@ -16,18 +17,26 @@ struct Rbf final : RadialTerm {
 // nu = 1/2, 3/2 or 5/2: a polynomial in s = sqrt(2 nu r2), times exp(-s).
 struct HalfIntegerMatern final : RadialTerm {
   HalfIntegerMatern(Index scales, double nu) : RadialTerm(scales, false), nu(nu) {}
-  void profile(const PatchArray& r2, double, PatchArray& k, Slopes* slopes) const override {
-    const PatchArray s = (2 * nu * r2).sqrt();
-    const PatchArray decay = (-s).exp();
-    if (nu == 0.5) {
-      k = decay;
-      if (slopes) slopes->by_r2 = (s > 0).select(-0.5 * decay / s, 0.0);
-    } else if (nu == 1.5) {
-      k = (1 + s) * decay;
-      if (slopes) slopes->by_r2 = -1.5 * decay;
-    } else {
-      k = (1 + s + (5.0 / 3) * r2) * decay;
-      if (slopes) slopes->by_r2 = (-5.0 / 6) * (1 + s) * decay;
+  [[gnu::flatten]] void profile(const PatchArray& r2, double, PatchArray& k,
+                                Slopes* slopes) const override {
+    const Index width = r2.cols();
+    k.resize(kPanel, width);
+    if (slopes) slopes->by_r2.resize(kPanel, width);
+    const double order = nu;
+    // In one pass, because the roots then take place in the shadow of the exponentials.
+    for (Index j = 0; j < width; ++j) {
+      const PanelColumn s = (2 * order * r2.col(j)).sqrt();
+      const PanelColumn decay = (-s).unaryExpr(Exponential());
+      if (order == 0.5) {
+        k.col(j) = decay;
+        if (slopes) slopes->by_r2.col(j) = (s > 0).select(-0.5 * decay / s, 0.0);
+      } else if (order == 1.5) {
+        k.col(j) = (1 + s) * decay;
+        if (slopes) slopes->by_r2.col(j) = -1.5 * decay;
+      } else {
+        k.col(j) = (1 + s + (5.0 / 3) * r2.col(j)) * decay;
+        if (slopes) slopes->by_r2.col(j) = (-5.0 / 6) * (1 + s) * decay;
+      }
     }
   }
   const double nu;
@@ -57,7 +66,7 @@ struct Matern final : RadialTerm {
     const PatchArray apart = (r2 > 0).select(r2, 1e300);
     const double nearest = apart.minCoeff();
     for (Index i = rates.size() - 1; i >= 0 && rates[i] * nearest > -50; --i) {
-      const PatchArray part = weights[i] * (rates[i] * apart).exp();
+      const PatchArray part = weights[i] * (rates[i] * apart).unaryExpr(Exponential());
       k += part;
       if (slopes) slopes->by_r2 += rates[i] * part;
     }
@@ -71,7 +80,7 @@ struct RationalQuadratic final : RadialTerm {
   void profile(const PatchArray& r2, double alpha, PatchArray& k, Slopes* slopes) const override {
     const PatchArray excess = r2 * (0.5 / alpha);
     const PatchArray log_k = -alpha * excess.log1p();
-    k = log_k.exp();
+    k = log_k.unaryExpr(Exponential());
     if (!slopes) return;
     slopes->by_r2 = -0.5 * k / (1 + excess);
     slopes->by_log_shape = k * log_k - r2 * slopes->by_r2;
@@ -87,7 +96,7 @@ struct Periodic final : RadialTerm {
     const PatchArray r = r2.sqrt();
     const PatchArray angle = pi * (r - r.rint());
     const PatchArray sine = angle.sin();
-    k = (rate * sine.square()).exp();
+    k = (rate * sine.square()).unaryExpr(Exponential());
     if (!slopes) return;
     slopes->by_r2 = (r > 0).select(rate * pi * k * sine * angle.cos() / r, 0.0);
     slopes->by_log_shape = -2 * rate * k * sine.square();

@@ -2,6 +2,23 @@
 
 namespace kernfold {
 namespace {
+// Adds to r2, or starts it with, the squared distances along Count dimensions from `first`.
+template <Index Count, bool Start, class Scale>
+[[gnu::flatten]] void add_squares(const Patch& patch, Index first, Scale scale, PatchArray& r2) {
+  PanelColumn x[Count];
+  const double* z[Count];
+  double inverse[Count];
+  for (Index q = 0; q < Count; ++q)
+    x[q] = patch.x(first + q), z[q] = patch.z(first + q).data(), inverse[q] = 1 / scale(first + q);
+  for (Index j = 0, width = r2.cols(); j < width; ++j) {
+    PanelColumn sum = ((x[0] - z[0][j]) * inverse[0]).square();
+    if constexpr (!Start) sum += r2.col(j);
+#pragma GCC unroll 2
+    for (Index q = 1; q < Count; ++q) sum += ((x[q] - z[q][j]) * inverse[q]).square();
+    r2.col(j) = sum;
+  }
+}
+
 // With d = x - z along dimension q, returns sum(H o d^2). Adds weight * H o d, summed over each
 // row to dX and over each column, negated, to dZ.
 template <bool WithInputs>
@@ -32,17 +49,20 @@ RadialTerm::RadialTerm(Index scales, bool has_shape)
 
 // From differences, since |x|^2 + |z|^2 - 2 x'z loses the distances between close points.
 PatchArray RadialTerm::squared_distances(const Patch& patch, const double* parameters) const {
-  const Index width = patch.cols.size();
-  PatchArray r2 = PatchArray::Zero(kPanel, width);
-  for (Index q = 0; q < patch.X.cols(); ++q) {
-    const double inverse = 1 / parameters[scale_index(q)];
-    const PanelColumn x = patch.x(q);
-    const double* z = patch.z(q).data();
-    for (Index j = 0; j < width; ++j) {
-      const double at = z[j];
-      r2.col(j) += ((x - at) * inverse).square();
-    }
+  PatchArray r2(kPanel, patch.cols.size());
+  if (patch.X.cols() == 0) {
+    r2.setZero();
+    return r2;
   }
+  const auto scale = [&](Index q) { return parameters[scale_index(q)]; };
+  Index q = patch.X.cols() % 3;
+  if (q == 0)
+    add_squares<3, true>(patch, 0, scale, r2), q = 3;
+  else if (q == 1)
+    add_squares<1, true>(patch, 0, scale, r2);
+  else
+    add_squares<2, true>(patch, 0, scale, r2);
+  for (; q < patch.X.cols(); q += 3) add_squares<3, false>(patch, q, scale, r2);
   return r2;
 }
 

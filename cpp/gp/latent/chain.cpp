@@ -23,12 +23,12 @@ SparseChain::SparseChain(IndexArray starts, IndexArray sources, Vector chances)
           "The moves must form a square sparse matrix.");
 }
 
-RowMatrix SparseChain::filter(RowMatrixView costs) const {
+RowMatrix SparseChain::filter(RowMatrixView costs, double scale) const {
   RowMatrix beliefs(costs.rows(), size());
   for (Index t = 0; t < costs.rows(); ++t) {
     check_interrupt();
     auto belief = beliefs.row(t).array();
-    belief = (costs.row(t).minCoeff() - costs.row(t).array()).max(-200).exp();
+    belief = (scale * (costs.row(t).minCoeff() - costs.row(t).array())).max(-200).exp();
     for (Index j = 0; t > 0 && j < size(); ++j) {
       double inflow = kJump;
       for (Index k = starts_[j]; k < starts_[j + 1]; ++k)
@@ -40,12 +40,14 @@ RowMatrix SparseChain::filter(RowMatrixView costs) const {
   return beliefs;
 }
 
-IndexRows SparseChain::sample(RowMatrixView costs, Index count, Random& random) const {
+IndexRows SparseChain::sample(RowMatrixView costs, double scale, Index count,
+                              Random& random) const {
   require(costs.cols() == size() && count >= 0, "Each frame needs a cost for each state.");
-  const RowMatrix beliefs = filter(costs);
+  const RowMatrix beliefs = filter(costs, scale);
   std::uniform_real_distribution<double> uniform;
   IndexRows paths(count, costs.rows());
   for (Index t = costs.rows() - 1; t >= 0; --t) {
+    if (t % 256 == 0) check_interrupt();
     const auto belief = [&](Index j) { return beliefs(t, j); };
     const auto inflow = [&](Index k) { return chances_[k] * belief(sources_[k]); };
     for (auto path : paths.rowwise()) {

@@ -13,12 +13,13 @@ class SparseChain {
   SparseChain(IndexArray starts, IndexArray sources, Vector chances);
 
   // `count` paths (count, frames) drawn from the posterior, by filtering forwards and sampling
-  // backwards. `costs` (frames, states) holds minus the log likelihood of each frame.
-  IndexRows sample(RowMatrixView costs, Index count, Random& random) const;
+  // backwards. `costs` (frames, states) times `scale` is minus the log likelihood of
+  // each frame.
+  IndexRows sample(RowMatrixView costs, double scale, Index count, Random& random) const;
 
  private:
   Index size() const { return starts_.size() - 1; }
-  RowMatrix filter(RowMatrixView costs) const;
+  RowMatrix filter(RowMatrixView costs, double scale) const;
 
   IndexArray starts_, sources_;
   Vector chances_;

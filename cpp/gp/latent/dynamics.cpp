@@ -26,14 +26,17 @@ double DynamicsPrior::evaluate(RowMatrixView X, RowMatrix& dX) const {
 
 double DynamicsPrior::hold_spread(RowMatrixView X, RowMatrix& dX) const {
   const Index n = X.rows(), q = X.cols();
-  centred_ = X.rowwise() - X.colwise().mean();
+  centred_ = X;
+  for (auto column : centred_.colwise()) column.array() -= column.mean();
   const Matrix S = centred_.transpose().lazyProduct(centred_) / n, I = Matrix::Identity(q, q);
   if (!spread_.factor(S)) return kUndefined;
   const double strength = weight_ * transitions_.count();
   const Matrix pull = strength / n * (spread_.solve(I) - I);
   const Eigen::ArrayXd excess = (centred_.rowwise().squaredNorm().array() / q - kWall).max(0);
-  const RowMatrix push = centred_.array().colwise() * (2 * kStiffness * strength / n / q * excess);
-  dX += centred_.lazyProduct(pull) - (push.rowwise() - push.colwise().mean());
+  push_ = centred_.array().colwise() * (2 * kStiffness * strength / n / q * excess);
+  for (auto column : push_.colwise()) column.array() -= column.mean();
+  push_ -= centred_.lazyProduct(pull);
+  for (Index j = 0; j < q; ++j) dX.col(j) -= push_.col(j);
   return strength / 2 *
          (spread_.log_determinant() - S.trace() - kStiffness * excess.square().mean());
 }

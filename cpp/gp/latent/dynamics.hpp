@@ -28,7 +28,8 @@ class DynamicsPrior final : public LatentPrior {
   double weight_;
   Vector theta_;
   mutable ExactLikelihood likelihood_;  // This and the rest are workspace.
-  mutable RowMatrix inputs_, outputs_, d_inputs_, d_outputs_, centred_;
+  mutable RowMatrix inputs_, outputs_, d_inputs_, d_outputs_;
+  mutable Matrix centred_, push_;
   mutable Vector d_theta_;
   mutable Cholesky spread_;
 };

@@ -2,8 +2,13 @@
 
 #include <cmath>
 
+#include "linalg/parallel.hpp"
+
 namespace kernfold {
 namespace {
+// Between these sizes two processes gain more from a thread each than from sharing the threads.
+constexpr Index kFewestRowsApart = 32, kMostRowsApart = 192;
+
 Vector in_units(VectorView values, const Vector& units, Index size) {
   require(values.size() == size && units.size() == size,
           "The start, bounds and units must each have one entry for each parameter.");
@@ -27,11 +32,26 @@ std::optional<double> LatentObjective::evaluate(VectorView point, Vector& gradie
   const Index weights = map_->size(), hyperparameters = likelihood_->count_theta();
   gradient.resize(size());
   latents(point);
-  const auto fit =
-      likelihood_->evaluate(X_, point.segment(weights, hyperparameters), &dX_, &d_theta_);
-  if (!fit) return std::nullopt;
   prior_->set_theta(point.tail(prior_->count_theta()));
-  const double value = *fit + prior_->evaluate(X_, dX_);
+  const VectorView theta = point.segment(weights, hyperparameters);
+  std::optional<double> fit;
+  double prior = 0;
+  if (prior_->count_theta() == 0) {
+    fit = likelihood_->evaluate(X_, theta, &dX_, &d_theta_);
+    if (fit) prior = prior_->evaluate(X_, dX_);
+  } else {  // A prior with hyperparameters is a second process, about as costly as the first.
+    const auto part = [&](Index task, int) {
+      if (task == 0)
+        fit = likelihood_->evaluate(X_, theta, &dX_, &d_theta_);
+      else
+        prior = prior_->evaluate(X_, prior_dX_.setZero(X_.rows(), X_.cols()));
+    };
+    const bool apart = kFewestRowsApart <= X_.rows() && X_.rows() <= kMostRowsApart;
+    parallel_for(2, apart ? std::min(2, max_threads()) : 1, part);
+    if (fit) dX_ += prior_dX_;
+  }
+  if (!fit) return std::nullopt;
+  const double value = *fit + prior;
   if (!std::isfinite(value)) return std::nullopt;
   map_->backward(point.head(weights), dX_, gradient.head(weights));
   gradient.segment(weights, hyperparameters) = d_theta_;

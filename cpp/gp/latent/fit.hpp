@@ -23,7 +23,7 @@ class LatentObjective {
   std::shared_ptr<Likelihood> likelihood_;
   std::shared_ptr<LatentPrior> prior_;
   std::shared_ptr<LatentMap> map_;
-  RowMatrix X_, dX_;
+  RowMatrix X_, dX_, prior_dX_;
   Vector d_theta_;
 };
 

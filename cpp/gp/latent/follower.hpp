@@ -23,14 +23,24 @@ class PathFollower {
   // Minus the log posterior of the latents, given row by row, up to a constant.
   double evaluate(VectorView point, Vector& gradient) const;
 
-  // Descends from each row of `points`, in parallel, and returns where they end.
-  RowMatrix descend(RowMatrix points, Index max_iterations) const;
+  // Descends from each row of `points`, in parallel, and returns where they end and the losses.
+  std::pair<RowMatrix, Vector> descend(RowMatrix points, Index max_iterations) const;
 
  private:
   using Entries = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-  double observe(RowMatrixView X, RowMatrix& dX) const;
-  double step(RowMatrixView X, RowMatrix& dX) const;
+  // Several paths, stacked, share their passes over the factors. No result depends on the others.
+  struct Group {
+    RowMatrix X, dX;
+    Vector losses;
+    std::vector<Posterior::Batch> frames;  // Of the decoder: one for each kTile frames.
+    Posterior::Batch steps;
+  };
+
+  void evaluate(Group& group) const;
+  void observe(Group& group) const;
+  double misfit(Eigen::Ref<RowMatrix> means, Eigen::Ref<Vector> variances) const;
+  void step(Group& group) const;
 
   const Posterior &decoder_, &dynamics_;
   Transitions transitions_;

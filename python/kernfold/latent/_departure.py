@@ -1,6 +1,7 @@
 """How a sequence departs from a model's prediction of it, where its frames are missing."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, Matern, WhiteKernel
@@ -40,7 +41,7 @@ class Departure:
         `means` are the predictions of Y, and `usual` is each column's variance about them for
         unseen frames of the training data. No column is taken to vary less.
         """
-        frames = np.flatnonzero(~np.isnan(Y).all(axis=1))
+        frames = _frames_near(int(frame), Y)
         frames = np.sort(frames[np.argsort(np.abs(frames - frame), kind="stable")[:_CONTEXT]])
         poses = means[frames[0] : frames[-1] + 1]
         centre = poses.mean(axis=0)
@@ -49,31 +50,45 @@ class Departure:
             axes = principal_subspace(poses - centre, min(_AXES, *poses.shape))[1] / spread
         inputs = np.c_[matmul(means[frames] - centre, axes), frames]
         columns = np.flatnonzero(~np.isnan(Y[frames]).all(axis=0))
-        residuals = np.ascontiguousarray((Y - means)[np.ix_(frames, columns)])
+        residuals = np.ascontiguousarray((Y[frames] - means[frames])[:, columns])
 
         kernel = _kernel(axes.shape[1], pace)
         likelihood = core.scaled_likelihood(residuals, translate(kernel), usual.min())
 
-        def evidence(style: float, white: float) -> float:
-            return likelihood.evaluate(inputs, np.log([style, white]), False, False)[0]
+        @cache
+        def tried(style: float, white: float) -> tuple[float, Array]:
+            value = likelihood.evaluate(inputs, np.log([style, white]), False, False)[0]
+            return value, core.column_weights(likelihood)
 
-        white = max(_NOISES, key=lambda white: evidence(1.0, white))
-        style = max(_STYLES, key=lambda style: evidence(style, white))
-        evidence(style, white)
+        white = max(_NOISES, key=lambda white: tried(1.0, white)[0])
+        style = max(_STYLES, key=lambda style: tried(style, white)[0])
         kernel = with_theta(kernel, np.log([style, white]))
         decoder = exact_decoder(kernel, inputs, residuals, np.ones(len(frames)))
-        scales = np.maximum(core.column_weights(likelihood) ** -2, usual[columns] / (1 + white))
+        scales = np.maximum(tried(style, white)[1] ** -2, usual[columns] / (1 + white))
         excess = np.median(np.nanmean(residuals**2, axis=0) / usual[columns])
         return cls(centre, axes, decoder, columns, scales, usual * max(excess, 1))
 
-    def at(self, frames: Indices, means: Array) -> tuple[Array, Array]:
-        """The residuals' means and variances."""
+    def at(self, frames: Indices, means: Array, with_variance: bool = True) -> tuple[Array, Array]:
+        """The residuals' means, and variances that are empty unless asked for."""
         inputs = np.c_[matmul(means - self.centre, self.axes), frames]
-        mean, std = self.decoder.decode(inputs, True)
-        shifts = np.zeros(means.shape)
-        variances = np.tile(self.blind, (len(means), 1))
-        shifts[:, self.columns], variances[:, self.columns] = mean, std**2 * self.scales
+        mean, std = self.decoder.decode(inputs, with_variance)
+        shifts, variances = np.zeros(means.shape), np.empty(0)
+        shifts[:, self.columns] = mean
+        if with_variance:
+            variances = np.tile(self.blind, (len(means), 1))
+            variances[:, self.columns] = std**2 * self.scales
         return shifts, variances
+
+
+def _frames_near(frame: int, Y: Array) -> Indices:
+    """Frames that are not all NaN, with the nearest among them. The cost is not that of all Y."""
+    reach = _CONTEXT
+    while True:
+        first = max(frame - reach, 0)
+        frames = first + np.flatnonzero(~np.isnan(Y[first : frame + reach + 2]).all(axis=1))
+        if len(frames) > _CONTEXT + 1 or reach >= len(Y):
+            return frames
+        reach *= 4
 
 
 def _kernel(n_axes: int, pace: int) -> Kernel:

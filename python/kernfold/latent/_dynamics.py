@@ -1,5 +1,6 @@
 """A fitted dynamical model: follow, mend and continue sequences. All in the model's units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.gaussian_process.kernels import Kernel
 
+from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._validation import Array, Cached
 from kernfold.gp._covariance import translate
@@ -14,12 +16,14 @@ from kernfold.gp._posterior import Posterior
 from kernfold.latent._decoder import Decoder
 from kernfold.latent._departure import Departure
 from kernfold.latent._kernels import noise_variance
-from kernfold.latent._matching import Matcher
-from kernfold.latent._rows import Indices
+from kernfold.latent._matching import PATHS, Matcher
+from kernfold.latent._rows import Indices, map_blocks
 from kernfold.latent._sequences import split
 from kernfold.latent._weighted import held_out_errors
 
 _MAX_ITER, _BLOCK = 40, 100
+
+Tick = Callable[[float], None] | None  # Is told what share of a sequence's work is done.
 
 
 def transitions(lengths: Any, q: int, order: int, pace: int) -> Any:
@@ -55,18 +59,32 @@ class Dynamics(Cached):
     pace: int
     drift: float
 
-    def follow(self, Y: Array) -> Array:
+    @cached_property
+    def last(self) -> tuple[Array, Array]:
+        """The last training sequence, and its path."""
+        return self.rows[-self.lengths[-1] :], self.latents[-self.lengths[-1] :]
+
+    def follow(self, Y: Array, tick: Tick = None) -> Array:
         """Likely latent paths (n_paths, n_frames, q) of one sequence, the likeliest first."""
-        for rows, path in zip(
-            *(split(a, self.lengths) for a in (self.rows, self.latents)), strict=True
-        ):
-            if np.array_equal(rows, Y, equal_nan=True):
-                return path[np.newaxis]
+        for end in np.cumsum(self.lengths)[self.lengths == len(Y)]:
+            if np.array_equal(self.rows[end - len(Y) : end], Y, equal_nan=True):
+                return self.latents[np.newaxis, end - len(Y) : end]
+        # Each thread holds every frame's covariances with the training frames.
+        at_once = min(core.max_threads(), PATHS)
+        require_memory(
+            len(Y) * ((1.0 + at_once) * (len(self.rows) + 4 * Y.shape[1]) + 200 * at_once),
+            f"A sequence of {len(Y):,} frames",
+            "Split it in parts, and pass their `lengths`.",
+        )
         frames, errors = self._matcher.match(Y)
         paths, follower = self.latents[frames], self.follower(Y, errors)
-        points = follower.descend(paths.reshape(len(paths), -1), _MAX_ITER)
-        ranks = np.argsort([follower.evaluate(point)[0] for point in points])
-        return points[ranks].reshape(paths.shape)
+        points, losses = paths.reshape(PATHS, -1), np.empty(PATHS)
+        for first in range(0, PATHS, step := at_once if tick else PATHS):
+            some = slice(first, min(first + step, PATHS))
+            points[some], losses[some] = follower.descend(points[some], _MAX_ITER)
+            if tick:
+                tick(some.stop / PATHS)
+        return points[np.argsort(losses)].reshape(paths.shape)
 
     def follower(self, Y: Array, errors: Array) -> Any:
         """The core's objective, for a sequence that the training frames match this well."""
@@ -82,13 +100,21 @@ class Dynamics(Cached):
             balance(Y.shape[1], q),
         )
 
-    def mend(self, Y: Array) -> tuple[Array, Array]:
+    def mend(self, Y: Array, tick: Tick = None) -> tuple[Array, Array]:
         """Means and standard deviations, shaped like Y, that hold where Y is NaN.
 
         The timing within a gap is uncertain, so the mean is over several paths.
         """
-        poses = self._decode(self.follow(Y))
-        means, variances = poses.mean(axis=0), poses.var(axis=0)
+        if not np.isnan(Y).any():
+            return Y, Y
+        first, *others = self.follow(Y, tick)
+        means = self._decode(first)
+        sums, squares = np.zeros((2, *Y.shape))
+        for path in others:
+            sums += (apart := self._decode(path) - means)
+            squares += apart**2
+        sums /= 1 + len(others)
+        means, variances = means + sums, np.maximum(squares / (1 + len(others)) - sums**2, 0)
         filled, gapped = means.copy(), np.flatnonzero(np.isnan(Y).any(axis=1))
         for block in np.split(gapped, np.flatnonzero(np.diff(gapped // _BLOCK)) + 1):
             departure = self._departure(block.mean(), means, Y)
@@ -104,13 +130,26 @@ class Dynamics(Cached):
             return self._forecaster.mean_path(past, n_steps, pull)[np.newaxis]
         return self._forecaster.sample(past, n_steps, pull, seeds).reshape(len(seeds), n_steps, -1)
 
-    def continuations(self, Y: Array, path: Array, futures: Array) -> tuple[Array, Array]:
-        """The means and variances of frames at the `futures` of Y, which lies at `path`."""
-        departure = self._departure(len(Y), self._decode(path), Y)
-        means = self._decode(futures)
-        frames = np.tile(len(Y) + np.arange(futures.shape[1]), len(futures))
-        shifts, variances = departure.at(frames, means.reshape(len(frames), -1))
-        return means + shifts.reshape(means.shape), variances.reshape(means.shape)
+    def continuer(self, Y: Array, path: Array) -> Callable[[Array, bool], tuple[Array, ...]]:
+        """The function from futures of Y, which lies at `path`, to their frames' means and, if
+        asked, variances.
+        """
+        own = Y is self.last[0]
+        departure = self._last_departure if own else self._departure(len(Y), self._decode(path), Y)
+
+        def frames_at(futures: Array, with_variance: bool) -> tuple[Array, ...]:
+            latents, n_steps = futures.reshape(-1, futures.shape[-1]), futures.shape[1]
+
+            def block(rows: slice) -> tuple[Array, ...]:
+                means = self._decode(latents[rows])
+                times = len(Y) + np.arange(rows.start, rows.stop) % n_steps
+                shifts, variances = departure.at(times, means, with_variance)
+                return (means + shifts, variances)[: 1 + with_variance]
+
+            parts = map_blocks(block, len(latents), Y.shape[1], lambda *_: None)
+            return tuple(part.reshape(len(futures), n_steps, -1) for part in parts)
+
+        return frames_at
 
     def scatter(self, shape: tuple[int, ...], rng: np.random.RandomState) -> Array:
         """Unit noise (n_paths, n_steps, d) that lingers as that of the training frames did."""
@@ -132,6 +171,11 @@ class Dynamics(Cached):
         return transitions(lengths, self.latents.shape[1], self.order, self.pace)
 
     @cached_property
+    def _last_departure(self) -> Departure:
+        Y, path = self.last
+        return self._departure(len(Y), self._decode(path), Y)
+
+    @cached_property
     def _held_out(self) -> Array:
         """Each column's usual variance. A one-off, such as a standing start, must not set it."""
         spread = np.quantile(np.abs(held_out_errors(self.decoder)), 0.68, axis=0)
@@ -146,13 +190,17 @@ class Dynamics(Cached):
         return Posterior(self.kernel, *self._transitions(self.lengths).gather(self.latents))
 
     @cached_property
-    def _forecaster(self) -> Any:
+    def _guides(self) -> Array:
         """A sequence's last frames may be leaving its cycle, so they guide no forecast."""
-        guides = np.concatenate(
-            [np.arange(n) < n - 1 - min(2 * self.pace, n // 4) for n in self.lengths]
-        )
+        flags = [np.arange(n) < n - 1 - min(2 * self.pace, n // 4) for n in self.lengths]
+        return np.concatenate(flags).astype(np.float64)
+
+    @cached_property
+    def _forecaster(self) -> Any:
         known, covariance = self._transitions(self.lengths), translate(self.kernel)
-        return core.Forecaster(self._posterior.native, covariance, known, self.latents, guides)
+        return core.Forecaster(
+            self._posterior.native, covariance, known, self.latents, self._guides
+        )
 
     @cached_property
     def _matcher(self) -> Matcher:

@@ -33,6 +33,7 @@ class Goal:
             raise ValueError(f"The constraint gives {size} values, but target has {len(target)}.")
         self._pinned = ~np.isnan(target)
         self._target = target[self._pinned]
+        self.size = len(self._target)
         if not self._pinned.any() or np.isinf(target).any():
             raise ValueError("target must have a value that is not NaN, and none that is infinite.")
 
@@ -43,7 +44,14 @@ class Goal:
         return values[self._pinned] - self._target
 
     def misses(self, rows: Array) -> Array:
-        return np.array([self.miss(row) for row in rows])
+        """A constraint that can take all the rows at once has a method `_of_rows`.
+
+        A subclass, which may compute something else, does not inherit that.
+        """
+        if not all("_of_rows" in vars(type(function)) for function in self._functions):
+            return np.array([self.miss(row) for row in rows])
+        values = np.hstack([function._of_rows(rows) for function in self._functions])
+        return values[:, self._pinned] - self._target
 
     def slopes(self, row: Array, scales: Array) -> Array:
         """Derivatives by the row in steps of `scales`, which are 0 for columns that stay put."""

@@ -1,5 +1,6 @@
 """The Gaussian process dynamical model."""
 
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -17,9 +18,9 @@ from kernfold.gp._covariance import translate
 from kernfold.gp._hyperparameters import count_theta, theta_of, with_theta
 from kernfold.latent._decoder import exact_decoder
 from kernfold.latent._descent import Box, descend
-from kernfold.latent._dynamics import Dynamics, balance, transitions
+from kernfold.latent._dynamics import Dynamics, Tick, balance, transitions
 from kernfold.latent._kernels import check_kernel
-from kernfold.latent._rows import Indices
+from kernfold.latent._rows import NUMBERS_PER_BLOCK, Indices
 from kernfold.latent._sequences import (
     check_lengths,
     correlation_time,
@@ -31,7 +32,7 @@ from kernfold.latent._starts import check_init
 from kernfold.latent._weighted import WeightedModel
 
 _LEARNING = ("balanced", "map", "fixed", "two-stage")
-_EM_ROUNDS, _DRAWS_FOR_STD = 10, 32
+_EM_ROUNDS, _DRAWS_FOR_STD, _DRAWS_AT_ONCE = 10, 32, 256
 
 
 class GPDM(WeightedModel):
@@ -66,6 +67,7 @@ class GPDM(WeightedModel):
     random_state : int, RandomState or None, default=None
         For `init="random"`, two-stage learning and drawing. Other fits are deterministic.
     verbose : bool, default=False
+        Show a bar for `fit` and for each later call.
 
     Attributes
     ----------
@@ -165,8 +167,8 @@ class GPDM(WeightedModel):
 
         A training sequence gets its embedding.
         """
-        sequences = self._new_sequences(X, lengths)[1]
-        return np.vstack([self._dynamics.follow(Y)[0] for Y in sequences])
+        sequences, follow = self._new_sequences(X, lengths)[1], self._dynamics.follow
+        return np.vstack([paths[0] for paths in self._each("transform", follow, sequences)])
 
     def impute(self, X: ArrayLike, return_std: bool = False, lengths: Any = None) -> Any:
         """A copy of a sequence, or of several, with its NaNs filled from the dynamics.
@@ -175,7 +177,7 @@ class GPDM(WeightedModel):
         standard deviation, which is 0 where it was observed.
         """
         X, sequences = self._new_sequences(X, lengths)
-        parts = [self._dynamics.mend(Y) if np.isnan(Y).any() else (Y, Y) for Y in sequences]
+        parts = self._each("impute", self._dynamics.mend, sequences)
         (mean, std), gaps = np.concatenate(parts, axis=1), np.isnan(X)
         filled = np.where(gaps, self._units.to_data(mean), X)
         return (filled, np.where(gaps, self._units.deviations(std), 0)) if return_std else filled
@@ -215,29 +217,42 @@ class GPDM(WeightedModel):
         if n_samples is not None:
             check_scalar(n_samples, "n_samples", Integral, min_val=1)
         n_draws = max(n_samples or 0, _DRAWS_FOR_STD * return_std)
-        Y, path = self._past(history, n_steps, pull, n_draws)
-        rng = check_random_state(self.random_state if random_state is None else random_state)
-        futures = self._dynamics.future(path, n_steps, pull)
-        if n_draws:
+        self._check_forecast(n_steps, pull, n_samples or 0, n_draws)
+        with self._bar("forecast", 1 + n_draws) as report:
+            Y, path = self._past(history)
+            frames_at = self._dynamics.continuer(Y, path)
+            ((mean,),) = frames_at(self._dynamics.future(path, n_steps, pull), False)
+            report(1, None)
+            if not n_draws:
+                return self._units.to_data(mean)
+            rng = check_random_state(self.random_state if random_state is None else random_state)
             seeds = rng.randint(2**31 - 1, size=n_draws)
-            futures = np.r_[futures, self._dynamics.future(path, n_steps, pull, seeds)]
-        means, variances = self._dynamics.continuations(Y, path, futures)
-        result = self._units.to_data(means[0])
-        if n_samples is not None:
-            draws, spread = means[1 : 1 + n_samples], np.sqrt(variances[1 : 1 + n_samples])
-            draws = draws + spread * self._dynamics.scatter(draws.shape, rng)
-            result = np.array([self._units.to_data(draw) for draw in draws])
-        if not return_std:
-            return result
-        std = np.sqrt(np.mean((means[1:] - means[0]) ** 2 + variances[1:], axis=0))
-        return result, self._units.deviations(std)
+            draws, squares = np.empty((n_samples or 0, n_steps, self.n_features_in_)), 0.0
+            step = int(np.clip(NUMBERS_PER_BLOCK // mean.size, 8, _DRAWS_AT_ONCE))
+            for first in range(0, n_draws, step):
+                futures = self._dynamics.future(path, n_steps, pull, seeds[first : first + step])
+                means, variances = frames_at(futures, True)
+                if return_std:
+                    squares += ((means - mean) ** 2 + variances).sum(axis=0)
+                if n := len(own := draws[first : first + step]):
+                    noise = np.sqrt(variances[:n]) * self._dynamics.scatter(means[:n].shape, rng)
+                    rows = self._units.to_data((means[:n] + noise).reshape(n * n_steps, -1))
+                    own[:] = rows.reshape(own.shape)
+                report(1 + first + len(futures), None)
+        result = self._units.to_data(mean) if n_samples is None else draws
+        return (
+            (result, self._units.deviations(np.sqrt(squares / n_draws))) if return_std else result
+        )
 
     def forecast_latent(
         self, n_steps: int, *, history: ArrayLike | None = None, pull: float = 0.3
     ) -> Array:
         """The latent path (n_steps, n_components) of the mean `forecast`."""
-        path = self._past(history, n_steps, pull, 0)[1]
-        return self._dynamics.future(path, n_steps, pull)[0]
+        self._check_forecast(n_steps, pull)
+        with self._bar("forecast_latent", 1) as report:
+            (future,) = self._dynamics.future(self._past(history)[1], n_steps, pull)
+            report(1, None)
+        return future
 
     def _check_sequences(self, lengths: Any, n: int) -> Indices:
         check_scalar(self.order, "order", Integral, min_val=1, max_val=2)
@@ -287,14 +302,18 @@ class GPDM(WeightedModel):
                 preconditioner=lambda: core.NeighbourhoodSmoother(n, q, 1.0, 100.0),
             )
 
-        fit = run(Box.free(path).then(theta), self.verbose and self.learning != "two-stage")
-        if self.learning == "two-stage":
-            seed = check_random_state(self.random_state).randint(2**31 - 1)
-            em = core.MonteCarloEm(objective, fit.solution, theta.lower, theta.upper, seed)
-            with progress(type(self).__name__, _EM_ROUNDS, self.verbose) as report:
+        if self.learning != "two-stage":
+            fit = run(Box.free(path).then(theta), self.verbose)
+        else:
+            with progress(type(self).__name__, _EM_ROUNDS + 2, self.verbose) as report:
+                fit = run(Box.free(path).then(theta))
+                report(1, fit.loss)
+                seed = check_random_state(self.random_state).randint(2**31 - 1)
+                em = core.MonteCarloEm(objective, fit.solution, theta.lower, theta.upper, seed)
                 for done in range(_EM_ROUNDS):
-                    report(done + 1, em.run_round(5 if done else 30, 10, 5))
-            fit = run(Box.free(fit.solution[: n * q]).then(_held(em.theta)))
+                    report(done + 2, em.run_round(5 if done else 30, 10, 5))
+                fit = run(Box.free(fit.solution[: n * q]).then(_held(em.theta)))
+                report(_EM_ROUNDS + 2, fit.loss)
         self.n_iter_ = fit.n_iter
         objective.evaluate(fit.solution)
         return fit.solution
@@ -305,21 +324,40 @@ class GPDM(WeightedModel):
             lengths = self.lengths_
         return X, _observed(split(Y, check_lengths(lengths, len(Y))))
 
-    def _past(self, history: Any, n_steps: int, pull: float, n_draws: int) -> tuple[Array, Array]:
-        """Check a forecast's arguments, and return the sequence to continue with its path."""
-        check_is_fitted(self)
-        check_scalar(n_steps, "n_steps", Integral, min_val=1)
+    def _each(self, call: str, task: Callable[[Array, Tick], Any], sequences: list[Array]) -> Any:
+        """The task's results for the sequences, under one bar of frames."""
+        results, done = [], 0
+        with self._bar(call, sum(map(len, sequences))) as report:
+
+            def tick(share: float) -> None:
+                report(done + int(share * len(Y)), None)
+
+            for Y in sequences:
+                results.append(task(Y, tick if self.verbose else None))
+                report(done := done + len(Y), None)
+        return results
+
+    def _check_forecast(
+        self, n_steps: int, pull: float, n_samples: int = 0, n_draws: int = 0
+    ) -> None:
+        if not hasattr(self, "_dynamics"):
+            check_is_fitted(self)
+        if not (type(n_steps) is int and n_steps > 0):
+            check_scalar(n_steps, "n_steps", Integral, min_val=1)
         if not (isinstance(pull, Real) and 0 <= pull <= 1):
             raise ValueError(f"pull must be a number from 0 to 1; got {pull!r}.")
+        paths = 4 + n_samples + 6 * min(n_draws, 8)
         require_memory(
-            10.0 * (n_draws + 1) * n_steps * (self.n_features_in_ + self.n_components),
+            float(paths) * n_steps * (self.n_features_in_ + self.n_components),
             f"A forecast of {n_steps:,} steps",
             "Ask for fewer steps or samples.",
         )
+
+    def _past(self, history: Any) -> tuple[Array, Array]:
+        """The sequence to continue, and its path."""
         if history is None:
-            Y = self._dynamics.rows[-self.lengths_[-1] :]
-        else:
-            Y = self._new_sequences(history, None)[1][-1]
+            return self._dynamics.last
+        Y = self._new_sequences(history, None)[1][-1]
         return Y, self._dynamics.follow(Y)[0]
 
 

@@ -11,9 +11,9 @@ from scipy.spatial import KDTree
 from kernfold._memory import require_memory
 from kernfold._native import core, matmul
 from kernfold._validation import Array, Cached
-from kernfold.latent._rows import Indices
+from kernfold.latent._rows import Indices, map_blocks
 
-_PATHS, _NEIGHBOURS, _ROUNDS = 8, 16, 3
+PATHS, _NEIGHBOURS, _ROUNDS = 8, 16, 3
 _SLIP = 0.06  # The chance of staying on a frame, and that of skipping one.
 
 
@@ -37,22 +37,39 @@ class Matcher(Cached):
         The paths are always drawn with the same seed.
         """
         require_memory(
-            10.0 * len(Y) * len(self.rows), f"A sequence of {len(Y):,} frames", "Split it in parts."
+            len(Y) * (2.0 * len(self.rows) + 12 * Y.shape[1]),
+            f"A sequence of {len(Y):,} frames",
+            "Split it in parts.",
         )
         seen, moves = ~np.isnan(Y), self._moves
-        counts, terms = np.maximum(seen.sum(axis=0), 1), np.hstack([self.rows**2, self.rows]).T
-        offset = np.zeros(Y.shape[1])
+        counts, offset = np.maximum(seen.sum(axis=0), 1), np.zeros(Y.shape[1])
         errors = self._pooled(np.nansum(Y**2, axis=0) / counts, seen)
         for _ in range(_ROUNDS):
-            weights, shifted = seen / errors, np.where(seen, Y - offset, 0)
-            squares = matmul(np.hstack([weights, -2 * weights * shifted]), terms)
-            misses = seen * (shifted - self.rows[squares.argmin(axis=1)])
+            shifted = np.where(seen, Y - offset, 0)
+            squares, nearest = self._compare(shifted, seen / errors)
+            misses = seen * (shifted - self.rows[nearest])
             fresh = self._pooled(np.square(misses).sum(axis=0) / counts, seen)
             # A frame's columns err together, so the frame counts as about one measurement.
-            costs, errors = np.ascontiguousarray(squares / (fresh / errors).sum()), fresh
-            paths = core.sample_chain(moves.indptr, moves.indices, moves.data, costs, _PATHS, 0)
-            offset = 0.7 * np.nansum(Y - self.rows[paths].mean(axis=0), axis=0) / counts
+            scale, errors = 1 / (fresh / errors).sum(), fresh
+            paths = core.sample_chain(
+                moves.indptr, moves.indices, moves.data, squares, scale, PATHS, 0
+            )
+            misses = Y - sum(self.rows[path] for path in paths) / PATHS
+            offset = 0.7 * np.nansum(misses, axis=0) / counts
         return paths, errors
+
+    def _compare(self, Y: Array, weights: Array) -> tuple[Any, ...]:
+        """Weighted squared distances to `rows`, less a constant for each frame, and the nearest."""
+
+        def block(some: slice) -> tuple[Any, ...]:
+            squares = matmul(np.hstack([weights[some], -2 * weights[some] * Y[some]]), self._terms)
+            return squares, squares.argmin(axis=1)
+
+        return map_blocks(block, len(Y), len(self.rows), lambda *_: None)
+
+    @cached_property
+    def _terms(self) -> Array:
+        return np.hstack([self.rows**2, self.rows]).T.copy()
 
     def _pooled(self, squares: Array, seen: Any) -> Array:
         """Errors in proportion to the columns' variances, except where a column is far off."""

@@ -59,7 +59,15 @@ class Style(Cached):
         return Blend([self], [1.0])
 
     def with_other(self, other: "Style", share: float) -> "Blend":
-        return Blend([self, other], [1 - share, share])
+        # A drag asks for the same blend again and again.
+        last = vars(self).get("_last_blend")
+        if last is None or last[0] is not other or last[1] != share:
+            last = vars(self)["_last_blend"] = (
+                other,
+                share,
+                Blend([self, other], [1 - share, share]),
+            )
+        return last[2]
 
     @cached_property
     def covariance(self) -> Array:
@@ -128,7 +136,8 @@ class Blend:
         self._mean = self._shares @ [style.units.mean for style in styles]
         self._scales = self._shares @ [style.units.scale for style in styles]
         self._free = self._scales > 0
-        d, scales = self._free.sum(), self._scales[self._free]
+        self._steps = scales = self._scales[self._free]
+        d = len(scales)
         require_memory(12.0 * d * d, f"Posing {d:,} features", "Fit fewer columns.")
 
         parts, covariance = [], np.zeros((d, d))
@@ -148,25 +157,34 @@ class Blend:
         def slopes(point: Array) -> Array:
             return goal.slopes(self._pose(point), self._scales)[:, self._free]
 
-        best = None
-        for parts in self._search(goal) if start is None else [self._resume(start)]:
+        require_memory(
+            goal.size * (3.0 * goal.size + 20 * len(self._mean) + 12 * _MOST_CANDIDATES),
+            f"A constraint of {goal.size:,} values",
+            "Constrain fewer values.",
+        )
+        starts: list[Any] = self._search(goal) if start is None else [(0, *self._resume(start))]
+        (_, *first), *later = starts
+        best = _Found(*self.loss.solve(miss, slopes, self._point(*first)))
+        for cost, *parts in later:
+            if best.reached and best.loss < cost + _CLEAR_NATS:  # No clear gain is to be had.
+                break
             found = _Found(*self.loss.solve(miss, slopes, self._point(*parts)))
-            best = found if best is None or found.beats(best) else best
-        assert best is not None
+            best = found if found.beats(best) else best
         point, _, residual, reached = best
-        pose, rest, latents = self._pose(point), point[self._free.sum() :], []
+        pose, rest, latents = self._pose(point), point[len(self._steps) :], []
         for style, share in zip(self._styles, self._shares, strict=True):
-            latent, rest = np.split(rest, [style.decoder.latents.shape[1] if share > 0 else 0])
-            latents.append(latent if share > 0 else style.locate(pose))
+            q = style.decoder.latents.shape[1] if share > 0 else 0
+            latents.append(rest[:q] if q else style.locate(pose))
+            rest = rest[q:]
         return PoseResult(pose, latents[0], residual, reached, *latents[1:])
 
     def _pose(self, point: Array) -> Array:
         pose = self._mean.copy()
-        pose[self._free] += self._scales[self._free] * point[: np.count_nonzero(self._free)]
+        pose[self._free] += self._steps * point[: len(self._steps)]
         return pose
 
     def _point(self, pose: Array, latents: list[Array | None]) -> Array:
-        parts = [(pose - self._mean)[self._free] / self._scales[self._free]]
+        parts = [(pose - self._mean)[self._free] / self._steps]
         for style, share, latent in zip(self._styles, self._shares, latents, strict=False):
             if share > 0:
                 parts.append(style.locate(pose) if latent is None else latent)
@@ -187,22 +205,22 @@ class Blend:
             return start, latents
         return own.decode(start[np.newaxis])[0], [start, None]
 
-    def _search(self, goal: Goal) -> list[tuple[Array, list[Array | None]]]:
-        """The leading style's poses that are cheapest to bend to the goal, and lie well apart."""
+    def _search(self, goal: Goal) -> list[tuple[float, Array, list[Array | None]]]:
+        """The leading style's poses that lie well apart and bend to the goal at the least costs."""
         leader = self._styles[self._shares.argmax()]
         poses, latents, neighbours = leader.candidates
         misses = goal.misses(poses)
-        nearest = np.nan_to_num(np.abs(misses).max(axis=1), nan=np.inf).argmin()
-        J = np.nan_to_num(goal.slopes(poses[nearest], self._scales)[:, self._free])
+        nearest = np.fmin(np.abs(misses).max(axis=1), np.inf).argmin()
+        J = goal.slopes(poses[nearest], self._scales)[:, self._free]
+        J[~np.isfinite(J)] = 0
         costs = _bending_costs(misses, neighbours, J * np.sqrt(self._covariance.diagonal()))
-        chosen: list[int] = []
-        while not chosen or (len(chosen) < _STARTS and costs.min() < np.inf):
-            chosen.append(best := int(costs.argmin()))
-            costs[np.linalg.norm(latents - latents[best], axis=1) <= 0.5 * latents.std()] = np.inf
-        return [
-            (poses[i], [latents[i] if style is leader else None for style in self._styles])
-            for i in chosen
-        ]
+        starts: list[tuple[float, Array, list[Array | None]]] = []
+        while not starts or (len(starts) < _STARTS and costs.min() < np.inf):
+            i = costs.argmin()
+            own = [latents[i] if style is leader else None for style in self._styles]
+            starts.append((costs[i], poses[i], own))
+            costs[np.square(latents - latents[i]).sum(axis=1) <= 0.25 * latents.var()] = np.inf
+        return starts
 
 
 def _bending_costs(misses: Array, neighbours: Indices, J: Array) -> Array:
@@ -214,8 +232,9 @@ def _bending_costs(misses: Array, neighbours: Indices, J: Array) -> Array:
     spread = J @ J.T
     spread += np.diag(0.01 * spread.diagonal() + 1e-12 * (spread.max() or 1.0))
     with np.errstate(all="ignore"):
-        here = (misses @ np.linalg.inv(np.linalg.cholesky(spread)).T)[:, np.newaxis]
-        ways = np.nan_to_num(here - here[neighbours, 0], posinf=0, neginf=0)
-        shares = np.nan_to_num((ways * here).sum(axis=2) / np.square(ways).sum(axis=2))
-        left = here - np.clip(shares, 0, 0.5)[..., np.newaxis] * ways
-        return np.nan_to_num(np.square(left).sum(axis=2).min(axis=1), nan=np.inf, posinf=np.inf)
+        here = misses @ np.linalg.inv(np.linalg.cholesky(spread)).T
+        ways = here[:, np.newaxis] - here[neighbours]
+        along, lengths = np.einsum("ijk,ik->ij", ways, here), np.einsum("ijk,ijk->ij", ways, ways)
+        shares = np.minimum(np.fmax(along / lengths, 0), 0.5)
+        savings = np.fmax.reduce(shares * (2 * along - shares * lengths), axis=1, initial=0)
+        return np.fmin(np.einsum("ik,ik->i", here, here) - savings, np.inf)  # NaN is the worst.

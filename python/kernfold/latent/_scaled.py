@@ -153,8 +153,11 @@ class ScaledGPLVM(WeightedModel):
         blend : float, default=0.5
             The share of `other`: 0 is this style alone, and 1 is the other alone.
         """
-        check_is_fitted(self)
+        if not hasattr(self, "_style"):
+            check_is_fitted(self)
         style = self._style
+        if hasattr(start, "iloc") and hasattr(self, "feature_names_in_"):
+            start = _by_name(start, self.feature_names_in_.tolist())
         if other is not None:
             self._check_blend(other, blend)
         goal = Goal(constraint, target, jacobian, style.units.mean)
@@ -181,3 +184,8 @@ class ScaledGPLVM(WeightedModel):
                 "Both styles must be fitted on the same columns. With motion, fit one "
                 "MotionFeatures on the motions of both."
             )
+
+
+def _by_name(row: Any, names: list[str]) -> Any:
+    """A pandas row that has the training columns, in their order."""
+    return row[names] if set(row.axes[-1]) == set(names) else row

@@ -1,16 +1,15 @@
 """Read and write Acclaim motion files."""
 
-import os
-from pathlib import Path
-from uuid import uuid4
-
 import numpy as np
 
 from kernfold._native import core
+from kernfold._replace import replacing
 from kernfold.motion._asf import read_skeleton
 from kernfold.motion._motion import Motion
 from kernfold.motion._skeleton import Skeleton
 from kernfold.motion._text import FilePath, acclaim_text
+
+_FRAMES_PER_WRITE = 2048
 
 
 def read_motion(path: FilePath, skeleton: Skeleton | FilePath) -> Motion:
@@ -35,12 +34,13 @@ def read_motion(path: FilePath, skeleton: Skeleton | FilePath) -> Motion:
     """
     if not isinstance(skeleton, Skeleton):
         skeleton = read_skeleton(skeleton)
-    widths = [len(own) for own in skeleton.freedoms]
     with acclaim_text(path) as text:
-        frames, values, radians, frame_rate = core.parse_amc(text, skeleton.names, widths)
+        frames, values, radians, frame_rate = core.parse_amc(text, skeleton.names, skeleton._widths)
     if skeleton.radians if radians is None else radians:
         np.rad2deg(values, out=values, where=skeleton.is_angle)
-    return Motion(skeleton, values, frames, frame_rate)
+        if np.isinf(values).any():
+            raise ValueError(f"{path} has an angle too large to express in degrees.")
+    return Motion._of(skeleton, values, frames, frame_rate)
 
 
 def write_motion(path: FilePath, motion: Motion) -> None:
@@ -52,35 +52,25 @@ def write_motion(path: FilePath, motion: Motion) -> None:
     """
     if not isinstance(motion, Motion):
         raise TypeError(f"Call write_motion(path, motion) with a Motion; got {type(motion)}.")
-    skeleton, values = motion.skeleton, motion.values.copy()
+    skeleton, values = motion.skeleton, motion.values
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise ValueError(
             f"{motion.channels[column]} is {values[row, column]} in frame {motion.frames[row]}, "
             "which an AMC file cannot hold. Fill the gaps, or leave those frames out."
         )
-    if skeleton.radians:
-        np.deg2rad(values, out=values, where=skeleton.is_angle)
 
     # Many readers skip exactly three lines, as the files of the CMU database have.
     header = ["# Written by kernfold", ":FULLY-SPECIFIED"]
     if motion.frame_rate is not None:
         header.append(f":SAMPLES-PER-SECOND {float(motion.frame_rate)!r}")
     header.append(":RADIANS\n" if skeleton.radians else ":DEGREES\n")
-    template = "%d\n" + "".join(
-        name.replace("%", "%%") + " %r" * len(own) + "\n"
-        for name, own in zip(skeleton.names, skeleton.freedoms, strict=True)
-        if own
-    )
-    frames = zip(motion.frames.tolist(), values.tolist(), strict=True)
-    _replace_file(path, "\n".join(header) + "".join(template % (n, *row) for n, row in frames))
-
-
-def _replace_file(path: FilePath, text: str) -> None:
-    target = Path(path).resolve()
-    draft = target.with_name(f"{target.name}.{uuid4().hex[:8]}.tmp")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        os.replace(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write("\n".join(header).encode())
+        for first in range(0, len(values), _FRAMES_PER_WRITE):
+            some = slice(first, first + _FRAMES_PER_WRITE)
+            block = values[some]
+            if skeleton.radians:
+                block = np.where(skeleton.is_angle, np.deg2rad(block), block)
+            frames = motion.frames[some].tolist()
+            file.write(core.format_amc(frames, block, skeleton.names, skeleton._widths))

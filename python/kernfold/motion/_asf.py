@@ -2,20 +2,21 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
-from kernfold._validation import Array
 from kernfold.motion._skeleton import FREEDOMS, Skeleton
 from kernfold.motion._text import FilePath, acclaim_text
 
 _BLANKS = str.maketrans(",()", "   ")  # The format counts these as white space.
 _SECTIONS = (":units", ":root", ":bonedata", ":hierarchy")
-_KEYS = "name direction length axis dof limits order position orientation angle".split()  # noqa: SIM905
+_KEYS = {*"name direction length axis dof limits order position orientation angle".split()}  # noqa: SIM905
+_UNLIMITED = [-math.inf, math.inf]
 
 
-class _Line(NamedTuple):
+@dataclass(slots=True)
+class _Line:
     number: int
     key: str
     words: list[str]
@@ -28,13 +29,16 @@ class _Line(NamedTuple):
             self.fail(f"{self.key!r} needs {count} value(s), but has {len(self.words)}.")
         return self.words
 
-    def numbers(self, count: int, finite: bool = True) -> Array:
-        words = self.take(count)
-        for word in words:
-            value = _number(word)
-            if math.isnan(value) or (finite and math.isinf(value)):
-                self.fail(f"{word[:40]!r} in {self.key!r} is not a finite number.")
-        return np.array([float(word) for word in words])
+    def numbers(self, count: int, finite: bool = True) -> list[float]:
+        try:
+            values = list(map(float, self.take(count)))
+        except ValueError:
+            values = list(map(_number, self.take(count)))
+        if not math.isfinite(sum(values)):
+            for word, value in zip(self.words, values, strict=True):
+                if math.isnan(value) or (finite and math.isinf(value)):
+                    self.fail(f"{word[:40]!r} in {self.key!r} is not a finite number.")
+        return values
 
 
 class _Block(dict[str, _Line]):
@@ -59,11 +63,11 @@ class _Block(dict[str, _Line]):
 @dataclass
 class _Bone:
     line: _Line
-    direction: Array
+    direction: list[float]
     length: float
-    axes: Array
+    axes: list[float]  # Row by row.
     freedoms: tuple[str, ...]
-    limits: Array
+    limits: list[float]
 
 
 def read_skeleton(path: FilePath, *, length_unit: float | None = None) -> Skeleton:
@@ -88,7 +92,7 @@ def read_skeleton(path: FilePath, *, length_unit: float | None = None) -> Skelet
         sections = _split_sections(text)
         unit, radians = _read_units(sections.get(":units", []))
         root = _Block(sections[":root"][0], sections[":root"][1:])
-        origin = root["position"].numbers(3) if "position" in root else np.zeros(3)
+        origin = np.array(root["position"].numbers(3) if "position" in root else [0.0] * 3)
         bones = {"root": _read_root(root, radians)}
         for opening, *lines in _split_blocks(sections[":bonedata"]):
             block = _Block(opening, lines)
@@ -105,9 +109,9 @@ def read_skeleton(path: FilePath, *, length_unit: float | None = None) -> Skelet
         parents=(-1, *(index[parents[name]] for name in names[1:])),
         directions=np.array([bone.direction for bone in ordered]),
         lengths=np.array([bone.length for bone in ordered]),
-        axes=np.array([bone.axes for bone in ordered]),
+        axes=np.array([bone.axes for bone in ordered]).reshape(-1, 3, 3),
         freedoms=tuple(bone.freedoms for bone in ordered),
-        limits=np.concatenate([bone.limits for bone in ordered]),
+        limits=np.array([limit for bone in ordered for limit in bone.limits]).reshape(-1, 2),
         origin=origin,
         length_unit=float(length_unit or unit),
         radians=radians,
@@ -130,17 +134,18 @@ def _split_sections(text: str) -> dict[str, list[_Line]]:
         if not (words := raw.partition("#")[0].split()):
             continue
         line = _Line(number, words[0], words[1:])
+        if line.key[0] != ":":
+            current.append(line)
+            continue
         if line.key == ":fully-specified":
             line.fail("this is a motion (AMC), not a skeleton (ASF).")
         if line.key in sections:
             line.fail(f"{line.key} appears twice.")
-        if line.key.startswith(":"):
-            current = []
+        current = [line]
         if line.key in _SECTIONS:
             sections[line.key] = current
-        current.append(line)
-        if line.key in _SECTIONS and line.words:  # An entry on the section's own line.
-            current.append(_Line(number, line.words[0], line.words[1:]))
+            if line.words:  # An entry on the section's own line.
+                current.append(_Line(number, line.words[0], line.words[1:]))
     for key in _SECTIONS[1:]:
         if key not in sections:
             line.fail(f"the file ends with no {key}. Is it cut off, or not ASCII or UTF-8 text?")
@@ -174,18 +179,18 @@ def _read_units(section: list[_Line]) -> tuple[float, bool]:
     return length, angle.startswith("rad")
 
 
-def _rotation(line: _Line, angles: Array, order: str, radians: bool) -> Array:
+def _rotation(line: _Line, angles: list[float], order: str, radians: bool) -> list[float]:
     """Turn by the x, y and z `angles` about the fixed axes, taken in `order`."""
     if sorted(order) != ["x", "y", "z"]:
         line.fail(f"the order of rotation must be like XYZ; got {order[:40]!r}.")
-    total = np.eye(3)
+    rows = [(1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)]
     for axis in map("xyz".index, order):
-        angle = angles[axis] if radians else math.radians(angles[axis])
-        turn, u, v = np.eye(3), (axis + 1) % 3, (axis + 2) % 3
-        turn[u, u] = turn[v, v] = math.cos(angle)
-        turn[v, u], turn[u, v] = math.sin(angle), -math.sin(angle)
-        total = turn @ total
-    return total
+        if angle := angles[axis] if radians else math.radians(angles[axis]):
+            c, s, u, v = math.cos(angle), math.sin(angle), (axis + 1) % 3, (axis + 2) % 3
+            (a, b, d), (x, y, z) = rows[u], rows[v]
+            rows[u] = c * a - s * x, c * b - s * y, c * d - s * z
+            rows[v] = s * a + c * x, s * b + c * y, s * d + c * z
+    return [*rows[0], *rows[1], *rows[2]]
 
 
 def _read_freedoms(line: _Line, allowed: tuple[str, ...]) -> tuple[str, ...]:
@@ -196,11 +201,10 @@ def _read_freedoms(line: _Line, allowed: tuple[str, ...]) -> tuple[str, ...]:
 
 def _read_root(root: _Block, radians: bool) -> _Bone:
     freedoms = _read_freedoms(root["order"], FREEDOMS[:-1])
-    angles = root["orientation"].numbers(3) if "orientation" in root else np.zeros(3)
-    line = root["axis"] if angles.any() else root.get("axis", _Line(0, "axis", ["xyz"]))
+    angles = root["orientation"].numbers(3) if "orientation" in root else [0.0] * 3
+    line = root["axis"] if any(angles) else root.get("axis", _Line(0, "axis", ["xyz"]))
     axes = _rotation(line, angles, line.take(1)[0], radians)
-    limits = np.tile([-np.inf, np.inf], (len(freedoms), 1))
-    return _Bone(root.opening, np.zeros(3), 0.0, axes, freedoms, limits)
+    return _Bone(root.opening, [0.0] * 3, 0.0, axes, freedoms, _UNLIMITED * len(freedoms))
 
 
 def _read_bone(bone: _Block, radians: bool) -> _Bone:
@@ -209,15 +213,16 @@ def _read_bone(bone: _Block, radians: bool) -> _Bone:
     if length and not norm:
         bone["direction"].fail("a bone that has a length needs a direction that is not zero.")
     *angles, order = (axis := bone["axis"]).take(4)
-    axes = _rotation(axis, axis._replace(words=angles).numbers(3), order, radians)
+    axes = _rotation(axis, _Line(axis.number, axis.key, angles).numbers(3), order, radians)
     freedoms = _read_freedoms(bone["dof"], FREEDOMS) if "dof" in bone else ()
-    limits = np.tile([-np.inf, np.inf], (len(freedoms), 1))
+    limits = _UNLIMITED * len(freedoms)
     if "limits" in bone:
-        limits = bone["limits"].numbers(limits.size, finite=False).reshape(-1, 2)
+        limits = bone["limits"].numbers(len(limits), finite=False)
     if radians:
-        turns = [freedom[0] == "r" for freedom in freedoms]
-        limits[turns] = np.rad2deg(limits[turns])
-    return _Bone(bone["name"], direction / (norm or 1), length, axes, freedoms, limits)
+        limits = [
+            math.degrees(x) if freedoms[i // 2][0] == "r" else x for i, x in enumerate(limits)
+        ]
+    return _Bone(bone["name"], [x / (norm or 1) for x in direction], length, axes, freedoms, limits)
 
 
 def _read_hierarchy(section: list[_Line], bones: dict[str, _Bone]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kernfold._validation import Array
 from kernfold.motion._features import MotionFeatures
-from kernfold.motion._skeleton import Skeleton
+from kernfold.motion._skeleton import Skeleton, in_order
 
 
 class JointPositions:
@@ -50,6 +50,7 @@ class JointPositions:
         self._relative = relative_to is not None
         if relative_to is not None:
             self._joints += self._skeleton.index(relative_to)
+        self._names = features.get_feature_names_out().tolist()
         self._rest = features.mean_pose_
         self._posed = ~np.isin(features.channels_, features.travel_)
         self._channels = features.channels_[self._posed]
@@ -66,6 +67,12 @@ class JointPositions:
         J[:, self._posed] = by_channels[:, self._channels]
         return J
 
+    def _of_rows(self, rows: Array) -> Array:
+        poses = np.tile(self._rest, (len(rows), 1))
+        poses[:, self._channels] = rows[:, self._posed]
+        ends = self._kinematics.positions(poses).reshape(len(rows), -1, 3)[:, self._joints]
+        return (ends[:, :-1] - ends[:, -1:] if self._relative else ends).reshape(len(rows), -1)
+
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_kinematics": None}
 
@@ -73,7 +80,7 @@ class JointPositions:
         vars(self).update(state, _kinematics=state["_skeleton"]._kinematics())
 
     def _linearise(self, row: ArrayLike) -> tuple[Array, Array]:
-        row = np.asarray(row)
+        row = in_order(row, self._names) if hasattr(row, "iloc") else np.asarray(row)
         if row.shape != self._posed.shape:
             raise ValueError(f"Give one row of {len(self._posed)} features; got shape {row.shape}.")
         pose = self._rest.copy()

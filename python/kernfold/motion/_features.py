@@ -9,11 +9,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
+from kernfold._memory import require_memory
+from kernfold._native import core
 from kernfold._validation import Array, atomic_fit
-from kernfold.motion._angles import continuous
 from kernfold.motion._motion import Motion
+from kernfold.motion._skeleton import in_order
 
-_STILL = 1e-8  # Capture software writes rounding errors of about 1e-14 into locked channels.
+# In degrees, or longest bones. Capture software writes errors of about 1e-14 into locked channels.
+_STILL = 1e-8
 
 
 class MotionFeatures(TransformerMixin, BaseEstimator):
@@ -61,30 +64,35 @@ class MotionFeatures(TransformerMixin, BaseEstimator):
         motions = _as_list(X)
         self.skeleton_ = skeleton = motions[0].skeleton
         travel = [f"root.t{axis}" for axis in "xyz" if axis != self.up]
-        self.travel_ = np.flatnonzero(np.isin(skeleton.channels, travel))
+        self.travel_ = np.flatnonzero([name in travel for name in skeleton.channels])
         self.frame_step_ = next((m.frame_step for m in motions if len(m) > 1), 1)
         self.frame_rate_ = motions[0].frame_rate
         self.lengths_ = np.array([len(motion) for motion in motions])
 
         first = self._first_values(motions)
         self.start_ = first[self.travel_]
-        rows = np.vstack([self._describe(motion, first) for motion in motions])
-        self.mean_pose_ = np.nansum(rows, axis=0) / np.maximum((~np.isnan(rows)).sum(axis=0), 1)
-        varies = np.fmax.reduce(rows) - np.fmin.reduce(rows) > _STILL
-        varies[self.travel_] |= np.abs(self.mean_pose_[self.travel_]) > _STILL  # A steady glide.
+        rows = self._describe(motions, range(len(first)), first)
+        self.mean_pose_ = rows.sum(axis=0) / len(rows)
+        if (gapped := np.isnan(self.mean_pose_)).any():
+            counts = np.maximum((~np.isnan(rows[:, gapped])).sum(axis=0), 1)
+            self.mean_pose_[gapped] = np.nansum(rows[:, gapped], axis=0) / counts
+        least = _STILL * np.where(skeleton.is_angle, 1, np.abs(skeleton.lengths).max() or 1)
+        varies = np.fmax.reduce(rows) - np.fmin.reduce(rows) > least
+        varies[self.travel_] |= (np.abs(self.mean_pose_) > least)[self.travel_]  # A steady glide.
         self.mean_pose_[self.travel_] = 0
-        bones = np.repeat(np.arange(len(skeleton.names)), [len(own) for own in skeleton.freedoms])
-        self.channels_ = np.flatnonzero(varies & ~np.isin(bones, skeleton.index(self.exclude)))
+        kept = np.ones(len(skeleton.names), dtype=bool)
+        kept[skeleton.index(self.exclude)] = False
+        self.channels_ = np.flatnonzero(varies & kept.repeat(skeleton._widths))
         if not len(self.channels_):
             raise ValueError("No channel varies in these motions, so there is nothing to model.")
         return self
 
     def transform(self, X: Motion | Sequence[Motion]) -> Array:
         """Return one row for each frame; several motions are stacked in order."""
-        check_is_fitted(self)
+        self._check_fitted()
         motions = _as_list(X)
         self._check_channels(motions)
-        return np.vstack([self._describe(m, self.mean_pose_)[:, self.channels_] for m in motions])
+        return self._describe(motions, self.channels_.tolist(), self.mean_pose_)
 
     def inverse_transform(
         self, X: ArrayLike, *, like: Motion | None = None, after: Motion | None = None
@@ -103,37 +111,51 @@ class MotionFeatures(TransformerMixin, BaseEstimator):
             The motion that `X` continues. The result has its skeleton, and starts one step after
             its last frame.
         """
-        check_is_fitted(self)
-        rows = check_array(np.atleast_2d(X), dtype=np.float64, ensure_all_finite="allow-nan")
+        self._check_fitted()
+        rows = self._check_rows(X)
+        if like is not None and after is not None:
+            raise ValueError("Give like or after, not both.")
+        require_memory(
+            len(rows) * len(self.mean_pose_), f"A motion of {len(rows):,} frames", "Give fewer."
+        )
+        restore = self._map(self.channels_.tolist(), self.mean_pose_).restore
+        if like is not None:
+            return self._fill(like, rows, restore)
+        counts = self.frame_step_ * np.arange(len(rows))
+        if after is None:
+            values = restore(rows, np.empty(0), self.start_)
+            return Motion._of(self.skeleton_, values, 1 + counts, self.frame_rate_)
+        self._check_channels([after])
+        if np.isnan(place := after.values[-1, self.travel_]).any():
+            raise ValueError("The root's position is missing in the last frame of `after`.")
+        pose = self.mean_pose_.copy()
+        pose[self.channels_] = rows[0]
+        values = restore(rows, np.empty(0), place + pose[self.travel_])
+        frames = after.frames[-1] + self.frame_step_ + counts
+        return Motion._of(after.skeleton, values, frames, after.frame_rate)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Return names such as "lfemur.rx" and "root.tz.step"."""
+        self._check_fitted()
+        names = np.array(self.skeleton_.channels, dtype=object)
+        names[self.travel_] += ".step"
+        return names[self.channels_]
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "channels_"):  # scikit-learn's check takes longer than a transform.
+            check_is_fitted(self)
+
+    def _check_rows(self, X: ArrayLike) -> Array:
+        if hasattr(X, "iloc"):
+            X = in_order(X, self.get_feature_names_out().tolist())
+        rows = np.atleast_2d(X)
+        if rows.dtype.kind != "f" or rows.ndim != 2 or not rows.size or np.isinf(rows).any():
+            rows = check_array(rows, dtype=np.float64, ensure_all_finite="allow-nan")
         if rows.shape[1] != len(self.channels_):
             raise ValueError(
                 f"X has {rows.shape[1]} features, but there are {len(self.channels_)}."
             )
-        if like is not None and after is not None:
-            raise ValueError("Give like or after, not both.")
-        values = np.tile(self.mean_pose_, (len(rows), 1))
-        values[:, self.channels_] = rows
-        steps = values[:, self.travel_]
-        values[0, self.travel_], values[1:, self.travel_] = 0, np.cumsum(steps[:-1], axis=0)
-        if like is not None:
-            return self._fill(like, values, steps)
-        counts = self.frame_step_ * np.arange(len(rows))
-        if after is None:
-            values[:, self.travel_] += self.start_
-            return Motion(self.skeleton_, values, 1 + counts, self.frame_rate_)
-        self._check_channels([after])
-        if np.isnan(place := after.values[-1, self.travel_]).any():
-            raise ValueError("The root's position is missing in the last frame of `after`.")
-        values[:, self.travel_] += place + steps[0]
-        frames = after.frames[-1] + self.frame_step_ + counts
-        return Motion(after.skeleton, values, frames, after.frame_rate)
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Return names such as "lfemur.rx" and "root.tz.step"."""
-        check_is_fitted(self)
-        names = np.array(self.skeleton_.channels, dtype=object)
-        names[self.travel_] += ".step"
-        return names[self.channels_]
+        return np.ascontiguousarray(rows, dtype=np.float64)
 
     def _check_channels(self, motions: list[Motion]) -> None:
         for motion in _as_list(motions):
@@ -146,27 +168,32 @@ class MotionFeatures(TransformerMixin, BaseEstimator):
 
     def _first_values(self, motions: list[Motion]) -> Array:
         self._check_channels(motions)
-        values = np.vstack([motion.values for motion in motions])
-        return np.nan_to_num(values[np.isnan(values).argmin(axis=0), np.arange(values.shape[1])])
+        first = motions[0].values[0].copy()
+        for motion in motions:
+            if (lost := np.flatnonzero(np.isnan(first))).size:
+                first[lost] = motion.values[np.isnan(motion.values[:, lost]).argmin(axis=0), lost]
+        return np.where(np.isnan(first), 0, first)
 
-    def _describe(self, motion: Motion, reference: Array) -> Array:
-        """Every channel, with steps for travel and with angles near those of `reference`."""
-        values = continuous(motion.values, self.skeleton_, reference)
-        if len(motion) == 1:
-            values[:, self.travel_] = np.nan
-            return values
-        # Steps are for each `frame_step_` frames, so uneven frames still give a true velocity.
-        spans = np.diff(motion.frames)[:, np.newaxis] / self.frame_step_
-        steps = np.diff(values[:, self.travel_], axis=0) / spans
-        values[:, self.travel_] = np.vstack([steps, steps[-1]])
-        return values
+    def _map(self, kept: Sequence[int], reference: Array) -> Any:
+        return core.FeatureMap(self.skeleton_._kinematics(), self.travel_.tolist(), kept, reference)
 
-    def _fill(self, like: Motion, values: Array, steps: Array) -> Motion:
+    def _spans(self, motion: Motion) -> Array:
+        """Steps are for each `frame_step_` frames, so uneven frames still give a true velocity."""
+        return (motion.frames[1:] - motion.frames[:-1]) / self.frame_step_
+
+    def _describe(self, motions: list[Motion], kept: Sequence[int], reference: Array) -> Array:
+        """These channels, with steps for travel and with angles near those of `reference`."""
+        n = sum(map(len, motions))
+        require_memory(2 * n * len(reference), f"Describing {n:,} frames", "Give fewer at a time.")
+        describe = self._map(kept, reference).describe
+        parts = [describe(motion.values, self._spans(motion)) for motion in motions]
+        return parts[0] if len(parts) == 1 else np.vstack(parts)
+
+    def _fill(self, like: Motion, rows: Array, restore: Any) -> Motion:
         self._check_channels([like])
-        if len(like) != len(values):
-            raise ValueError(f"like has {len(like)} frames, but X has {len(values)} rows.")
-        spans = np.diff(like.frames)[:, np.newaxis] / self.frame_step_
-        values[1:, self.travel_] = np.cumsum(np.nan_to_num(steps[:-1]) * spans, axis=0)
+        if len(like) != len(rows):
+            raise ValueError(f"like has {len(like)} frames, but X has {len(rows)} rows.")
+        values = restore(rows, self._spans(like), np.zeros(len(self.travel_)))
         dropped = np.setdiff1d(np.arange(values.shape[1]), self.channels_)
         for channel in np.union1d(self.travel_, dropped):
             # Across a gap, spread the miss evenly so that the path meets the far side.
@@ -175,7 +202,7 @@ class MotionFeatures(TransformerMixin, BaseEstimator):
                 misses = (known - values[:, channel])[seen]
                 bent = values[:, channel] + np.interp(like.frames, like.frames[seen], misses)
                 values[:, channel] = np.where(seen, known, bent)
-        return Motion(like.skeleton, values, like.frames, like.frame_rate)
+        return Motion._of(like.skeleton, values, like.frames.copy(), like.frame_rate)
 
 
 def _as_list(X: Motion | Sequence[Motion]) -> list[Motion]:

@@ -1,6 +1,6 @@
 """A skeleton's poses over time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -50,8 +50,17 @@ class Motion:
             raise ValueError("Frame numbers must increase.")
         if frame_rate is not None and not 0 < frame_rate < np.inf:
             raise ValueError(f"frame_rate must be a positive number or None; got {frame_rate}.")
+        if int(frames[-1]) >= 2**63 or int(frames[-1]) - int(frames[0]) >= 2**63:
+            raise ValueError("Frame numbers, and their differences, must be below 2**63.")
         frames = frames.astype(np.int64)
         vars(self).update(skeleton=skeleton, values=values, frames=frames, frame_rate=frame_rate)
+
+    @classmethod
+    def _of(cls, skeleton: Skeleton, values: Array, frames: Any, frame_rate: Any) -> "Motion":
+        """Take over new arrays that are known to be right, with no check or copy."""
+        motion = object.__new__(cls)
+        vars(motion).update(skeleton=skeleton, values=values, frames=frames, frame_rate=frame_rate)
+        return motion
 
     __eq__ = same_fields
 
@@ -60,7 +69,7 @@ class Motion:
 
     def __getitem__(self, rows: Any) -> "Motion":
         rows = np.atleast_1d(np.arange(len(self))[rows])
-        return replace(self, values=self.values[rows], frames=self.frames[rows])
+        return Motion(self.skeleton, self.values[rows], self.frames[rows], self.frame_rate)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype=dtype, copy=copy)
@@ -79,7 +88,7 @@ class Motion:
     @property
     def frame_step(self) -> int:
         """The largest step in frame numbers that reaches every frame."""
-        return max(int(np.gcd.reduce(np.diff(self.frames))), 1)
+        return 1 if len(self) == 1 else _common_step(self.frames[1:] - self.frames[:-1])
 
     def positions(self) -> Array:
         """Every joint's position in every frame, of shape (n_frames, n_bones, 3)."""
@@ -89,9 +98,20 @@ class Motion:
         """This motion with a row of NaN for each frame that its numbers skip, ready to mend."""
         first, last, step = int(self.frames[0]), int(self.frames[-1]), self.frame_step
         shape = ((last - first) // step + 1, self.values.shape[1])
+        if shape[0] == len(self):
+            return self._of(self.skeleton, self.values.copy(), self.frames.copy(), self.frame_rate)
         require_memory(
-            2 * shape[0] * shape[1], f"A motion of {shape[0]:,} frames", "Check its frame numbers."
+            shape[0] * (shape[1] + 2),
+            f"A motion of {shape[0]:,} frames",
+            "Check its frame numbers.",
         )
-        values = np.full(shape, np.nan)
-        values[(self.frames - first) // step] = self.values
-        return replace(self, values=values, frames=first + step * np.arange(len(values)))
+        values, rows = np.empty(shape), (self.frames - first) // step
+        lost = np.ones(len(values), dtype=bool)
+        lost[rows] = False
+        values[rows], values[lost] = self.values, np.nan
+        frames = first + step * np.arange(len(values))
+        return self._of(self.skeleton, values, frames, self.frame_rate)
+
+
+def _common_step(steps: NDArray[np.int64]) -> int:
+    return 1 if steps[0] == 1 else int(np.gcd.reduce(steps))

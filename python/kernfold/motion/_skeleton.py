@@ -1,14 +1,17 @@
 """A tree of bones, and where a pose puts them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kernfold._memory import require_memory
 from kernfold._native import core
-from kernfold._validation import Array
+from kernfold._validation import Array, Cached
 
 FREEDOMS = ("tx", "ty", "tz", "rx", "ry", "rz", "l")  # In the order of the core's Freedom.
 
@@ -24,8 +27,20 @@ def same_fields(a: Any, b: Any) -> bool:
     )
 
 
+def in_order(table: Any, names: Sequence[str]) -> Array:
+    """The numbers of a pandas frame or row. If its labels are these names, in their order."""
+    labels = table.axes[-1].tolist()
+    values = table.to_numpy(dtype=np.float64, na_value=np.nan)
+    if labels == list(names) or set(names).isdisjoint(labels):
+        return values
+    if len(labels) != len(names) or set(labels) != set(names):
+        odd = ", ".join(sorted(map(str, set(labels) ^ set(names)))) or "repeated ones"
+        raise ValueError(f"The table's columns are not the expected ones: {odd} differ.")
+    return values[..., [labels.index(name) for name in names]]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Skeleton:
+class Skeleton(Cached):
     """The bones that a motion moves, as `read_skeleton` returns them.
 
     A joint is the far end of a bone and goes by that bone's name, so "ltibia" is the left ankle.
@@ -70,7 +85,7 @@ class Skeleton:
     def __repr__(self) -> str:
         return f"<Skeleton of {len(self.names)} bones with {len(self.limits)} channels>"
 
-    @property
+    @cached_property
     def channels(self) -> tuple[str, ...]:
         """The name of each value in a pose, such as "lfemur.rx"."""
         return tuple(
@@ -87,10 +102,12 @@ class Skeleton:
     def index(self, names: str | Sequence[str]) -> list[int]:
         """The indices of bones, named in any letter case."""
         names = [names] if isinstance(names, str) else list(names)
-        for name in names:
-            if str(name).lower() not in self.names:
-                raise ValueError(f"No bone is named {name!r}. Choose from {', '.join(self.names)}.")
-        return [self.names.index(name.lower()) for name in names]
+        try:
+            return [self._indices[str(name).lower()] for name in names]
+        except KeyError:
+            name = next(name for name in names if str(name).lower() not in self._indices)
+            known = ", ".join(self.names)
+            raise ValueError(f"No bone is named {name!r}. Choose from {known}.") from None
 
     def positions(self, poses: ArrayLike) -> Array:
         """Every joint's position, (..., n_bones, 3), for poses of shape (..., n_channels).
@@ -98,7 +115,9 @@ class Skeleton:
         A NaN in a pose gives NaN for the joints that depend on it.
         """
         poses = self._check(poses)
-        ends = self._kinematics().positions(poses.reshape(-1, poses.shape[-1]))
+        count = math.prod(poses.shape[:-1])
+        require_memory(3 * count * len(self.names), f"Placing {count:,} poses", "Give fewer.")
+        ends = self._kinematics().positions(poses.reshape(count, poses.shape[-1]))
         return ends.reshape(*poses.shape[:-1], len(self.names), 3)
 
     def jacobian(self, pose: ArrayLike, joints: str | Sequence[str] | None = None) -> Array:
@@ -110,6 +129,8 @@ class Skeleton:
         return self._kinematics().linearise(pose, indices)[1].reshape(len(indices), 3, len(pose))
 
     def _check(self, poses: ArrayLike) -> Array:
+        if hasattr(poses, "iloc"):
+            poses = in_order(poses, self.channels)
         poses = np.ascontiguousarray(poses, dtype=np.float64)
         if poses.shape[-1] != len(self.limits):
             raise ValueError(
@@ -122,5 +143,16 @@ class Skeleton:
 
     def _kinematics(self) -> Any:
         geometry = np.column_stack([self.axes.reshape(-1, 9), self.directions, self.lengths])
-        codes = [[FREEDOMS.index(freedom) for freedom in own] for own in self.freedoms]
-        return core.Kinematics(self.parents, geometry, codes, self.origin, self.length_unit)
+        return core.Kinematics(self.parents, geometry, self._codes, self.origin, self.length_unit)
+
+    @cached_property
+    def _codes(self) -> list[list[int]]:
+        return [[FREEDOMS.index(freedom) for freedom in own] for own in self.freedoms]
+
+    @cached_property
+    def _widths(self) -> list[int]:
+        return [len(own) for own in self.freedoms]
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.names)}

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike
-from pathlib import Path
+from os import PathLike, fspath, fstat
+
+from kernfold._memory import require_memory
 
 FilePath = str | PathLike[str]
 
@@ -12,7 +13,9 @@ FilePath = str | PathLike[str]
 def acclaim_text(path: FilePath) -> Iterator[str]:
     """Give a file's text in lower case, and put the file's name on errors about it."""
     # Only comments and documentation hold anything but ASCII, so a stray byte there does no harm.
-    text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+    with open(fspath(path), encoding="utf-8-sig", errors="replace") as file:
+        require_memory(fstat(file.fileno()).st_size, f"Reading {path}", "Split the file in parts.")
+        text = file.read()
     try:
         yield text.lower()
     except ValueError as error:

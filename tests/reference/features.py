@@ -1,17 +1,12 @@
-"""Make Euler angles continuous, within a motion and between motions."""
+"""Plain NumPy from a motion's channels to features, and back."""
 
 import numpy as np
 
-from kernfold._validation import Array
-from kernfold.motion._skeleton import Skeleton
+from kernfold.motion import Motion
 
 
-def continuous(values: Array, skeleton: Skeleton, reference: Array) -> Array:
-    """The same poses with no jumps in their angles, which lie as near `reference` as they can.
-
-    A rotation has many Euler angles: each may gain whole turns, and a bone with three may swap
-    (a, b, c) for (a + 180, 180 - b, c + 180). Capture software moves between them freely.
-    """
+def continuous(values, skeleton, reference):
+    """The same poses with no jumps in their angles, which lie as near `reference` as they can."""
     values, is_angle = values.copy(), skeleton.is_angle
     bones = np.repeat(np.arange(len(skeleton.names)), [len(own) for own in skeleton.freedoms])
     for bone in np.flatnonzero(np.bincount(bones[is_angle]) == 3):
@@ -23,15 +18,15 @@ def continuous(values: Array, skeleton: Skeleton, reference: Array) -> Array:
     return values
 
 
-def _swapped(triples: Array) -> Array:
+def _swapped(triples):
     return 180 + triples * [1, -1, 1]
 
 
-def _distance(a: Array, b: Array) -> Array:
+def _distance(a, b):
     return np.abs(a - b - 360 * np.rint((a - b) / 360)).sum(axis=-1)
 
 
-def _unswap(triples: Array, reference: Array) -> Array:
+def _unswap(triples, reference):
     if not len(triples):
         return triples
     other = _swapped(triples)
@@ -41,7 +36,7 @@ def _unswap(triples: Array, reference: Array) -> Array:
     return min(choices, key=lambda choice: _distance(choice, reference).sum())
 
 
-def _count_turns(angles: Array, reference: Array) -> Array:
+def _count_turns(angles, reference):
     """The whole turns to take from each angle. A gap is bridged the short way round."""
     seen = ~np.isnan(angles)
     latest = np.maximum.accumulate(np.where(seen, np.arange(len(angles))[:, np.newaxis], 0))
@@ -49,3 +44,32 @@ def _count_turns(angles: Array, reference: Array) -> Array:
     turns = np.nancumsum(np.rint(np.diff(held, axis=0, prepend=held[:1]) / 360), axis=0)
     offsets = np.nansum(angles - 360 * turns - reference, axis=0) / np.maximum(seen.sum(axis=0), 1)
     return turns + np.rint(offsets / 360)
+
+
+def describe(motion, travel, reference):
+    values = continuous(motion.values, motion.skeleton, reference)
+    steps = np.diff(values[:, travel], axis=0)
+    values[:, travel] = np.vstack([steps, steps[-1]]) if len(steps) else np.nan
+    return values
+
+
+def fit(motion, travel):
+    """The mean pose, and the channels that vary."""
+    rows = describe(motion, travel, motion.values[0])
+    return rows.mean(axis=0), np.flatnonzero(np.ptp(rows, axis=0) > 1e-8)
+
+
+def restore(features, X):
+    values = np.tile(features.mean_pose_, (len(X), 1))
+    values[:, features.channels_] = X
+    steps = values[:, features.travel_]
+    values[:, features.travel_] = features.start_ + np.cumsum(steps, axis=0) - steps
+    return Motion(features.skeleton_, values)
+
+
+def with_gaps(motion):
+    step = max(np.gcd.reduce(np.diff(motion.frames)), 1)
+    frames = np.arange(motion.frames[0], motion.frames[-1] + 1, step)
+    values = np.full((len(frames), motion.values.shape[1]), np.nan)
+    values[(motion.frames - frames[0]) // step] = motion.values
+    return Motion(motion.skeleton, values, frames)
