@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.linalg import subspace_angles
+from sklearn.decomposition import PCA
 from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
 from threadpoolctl import threadpool_limits
 
@@ -110,6 +112,20 @@ def test_transform_is_lazy_and_takes_priors(client):
         model.transform(uneven(X[:, 1:]))
     with pytest.raises(ValueError, match="batch_size"):
         BayesianGPLVM(batch_size=None).fit(uneven(X))
+
+
+def test_the_ends_of_the_priors_are_found_across_chunks(client):
+    t = np.random.default_rng(0).normal(size=(100, 2))
+    expected = np.unique(t.argsort(axis=0)[[0, 1, 2, -3, -2, -1]])
+    for X in (t, uneven(t)):
+        assert_array_equal(as_table(X, prior_mean=t).ends("prior_mean", 3), expected)
+
+
+def test_a_linear_kernel_leaves_the_rows_on_the_cluster(client):
+    X = manifold(2500, 2)[0]
+    model = GPLVM(kernel="linear", random_state=0).fit(uneven(X))
+    assert isinstance(model.embedding_, da.Array)
+    assert subspace_angles(model.embedding_.compute(), PCA(2).fit_transform(X)).max() < 0.02
 
 
 def test_gplvm_takes_chunks_of_unknown_size(client):

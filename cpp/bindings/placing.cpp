@@ -2,6 +2,7 @@
 #include "bindings/bindings.hpp"
 #include "gp/latent/back_constraints.hpp"
 #include "gp/latent/placer.hpp"
+#include "gp/latent/units.hpp"
 #include "gp/local/local_mixture.hpp"
 
 namespace kernfold {
@@ -53,6 +54,12 @@ void bind_placing(py::module_& m) {
           ReleaseGil());
 }
 
-const Binder placing_binder(bind_placing);
+void bind_units(py::module_& m) {
+  m.def("to_model_units", &to_model, array("X"), py::arg("mean"), py::arg("scale"), ReleaseGil());
+  m.def("to_data_units", &to_data, array("Y"), py::arg("mean"), py::arg("scale"), ReleaseGil());
+  m.def("project_centred", &project, array("X"), py::arg("mean"), array("W"), ReleaseGil());
+}
+
+const Binder placing_binder(bind_placing), units_binder(bind_units);
 }  // namespace
 }  // namespace kernfold

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 Report = Callable[[int, float | None], None]
+
+NUMBERS_PER_BLOCK = 2**20
+_ROWS_PER_BLOCK = 4096
 
 
 @contextmanager
@@ -29,16 +31,32 @@ def progress(label: str, total: int | None, verbose: bool | int) -> Iterator[Rep
         bar.total = bar.n  # Work that converged early is complete.
 
 
+def map_blocks(task: Callable[[slice], Any], n_rows: int, n_columns: int, report: Report) -> Any:
+    """Join the array, or the tuple of arrays, that the task gives for each block of rows.
+
+    Blocks bound the memory of a call's temporaries, and the wait for Ctrl-C in NumPy's loops.
+    An array with no rows stands for a result that was not asked for.
+    """
+    step = min(max(NUMBERS_PER_BLOCK // n_columns, 64), _ROWS_PER_BLOCK)
+    found = task(rows := slice(0, min(step, n_rows)))
+    report(rows.stop, None)
+    if n_rows <= step:
+        return found
+    single = not isinstance(found, tuple)
+    firsts = [found] if single else found
+    results = [np.empty((n_rows * (len(a) > 0), *a.shape[1:]), a.dtype) for a in firsts]
+    while True:
+        for result, part in zip(results, [found] if single else found, strict=True):
+            result[rows] = part
+        if rows.stop == n_rows:
+            return results[0] if single else tuple(results)
+        found = task(rows := slice(rows.stop, min(rows.stop + step, n_rows)))
+        report(rows.stop, None)
+
+
 def row_by_row(label: str, verbose: bool | int, function: Callable[[Any], Any], X: Any) -> Any:
     """`function(X)`, under a bar if asked. It gives an array, or a tuple of arrays, row for row."""
     if not verbose:
         return function(X)
-    n, parts = X.shape[0], []
-    ends = np.linspace(0, n, int(np.clip(n // 1000, 1, 100)) + 1).astype(int)
-    with progress(label, n, verbose) as report:
-        for begin, end in pairwise(ends):
-            parts.append(function(X[begin:end]))
-            report(int(end), None)
-    if isinstance(parts[0], tuple):
-        return tuple(np.concatenate(same) for same in zip(*parts, strict=True))
-    return np.concatenate(parts)
+    with progress(label, X.shape[0], verbose) as report:
+        return map_blocks(lambda rows: function(X[rows]), X.shape[0], 1, report)

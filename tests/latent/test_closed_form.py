@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import subspace_angles
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.gaussian_process.kernels import WhiteKernel
@@ -8,6 +8,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from kernfold import GPLVM
 from kernfold.gp import ExactLikelihood, Linear
+from reference import gp
+from reference.scores import hide
 
 
 def data(n, d, seed=0):
@@ -54,3 +56,41 @@ def test_a_gram_matrix_gives_kernel_pca():
     assert_same_axes(model.embedding_, peer.transform(gram), lengths)
     assert_same_axes(model.transform(rows), peer.transform(rows), lengths)
     assert not hasattr(model, "sample")
+
+
+@pytest.mark.parametrize("rank", [2, 8])
+def test_a_linear_model_decodes_as_the_exact_process_does(rank):
+    X, Z = data(60, rank) @ data(rank, 8), np.random.default_rng(0).normal(size=(5, 3))
+    model = GPLVM(3, kernel="linear").fit(X)
+    kernel = model.scale_**2 * model.kernel_
+    expected, covariance = gp.predict(kernel, model.embedding_, X - model.mean_, Z)
+    mean, std = model.inverse_transform(Z, return_std=True)
+    assert_allclose(mean, expected + model.mean_, rtol=1e-6)
+    assert_allclose(std[:, 0] ** 2, np.diag(covariance), rtol=1e-3)
+
+
+def test_a_linear_model_of_very_many_rows_serves_every_call():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300_000, 2)) @ rng.normal(size=(2, 8))
+    X += 0.01 * rng.normal(size=X.shape)
+    model, gapped = GPLVM(kernel="linear").fit(X), hide(X[:200], 0.1)
+    assert_array_equal(model.transform(X), model.embedding_)
+    assert_allclose(model.inverse_transform(model.transform(gapped)), X[:200], atol=0.1)
+    assert_allclose(model.impute(gapped), X[:200], atol=0.1)
+    assert_allclose(np.cov(model.sample(20_000, 0).T), np.cov(X.T), atol=0.1 * X.var(axis=0).max())
+
+
+@pytest.mark.parametrize("value, message", [(np.inf, "infinity"), (1e200, "standard deviations")])
+def test_a_bad_entry_in_a_late_row_is_named(value, message):
+    X = data(5000, 4)
+    model = GPLVM(kernel="linear").fit(X)
+    X[-1, 2] = value
+    with pytest.raises(ValueError, match=message):
+        model.transform(X)
+
+
+def test_one_stray_entry_makes_a_gram_matrix_asymmetric():
+    gram = rbf_kernel(data(300, 4))
+    gram[7, 290] += 1e-3
+    with pytest.raises(ValueError, match="symmetric"):
+        GPLVM(kernel="precomputed").fit(gram)

@@ -140,6 +140,28 @@ def test_training_rows_may_have_gaps_or_be_missing():
     assert_array_equal(model.transform(gapped), model.embedding_)
 
 
+@pytest.mark.parametrize("seed", [0, 2])
+def test_rows_with_many_gaps_start_on_the_right_fold(seed):
+    X = curve(120, d=8, seed=seed)[0]
+    gapped = hide(X, 0.45, seed=3)
+    model, enough = GPLVM(1).fit(gapped), np.sum(~np.isnan(gapped), axis=1) >= 3
+    assert np.abs(model.inverse_transform(model.embedding_) - X)[enough].max() < 0.3
+
+
+def test_scattered_gaps_move_to_inducing_points_sooner():
+    X = curve(600, d=50)[0]
+    model = GPLVM(1, init="pca", max_iter=0, random_state=0)
+    assert model.fit(hide(X, 0.1)).inducing_points_ is not None
+    X[:100, :20] = np.nan
+    assert model.fit(X).inducing_points_ is None
+
+
+def test_only_distinct_rows_count_against_the_memory():
+    X = curve(30)[0]
+    model = GPLVM(1, n_inducing=None).fit(np.tile(X, (10_000, 1)))
+    assert_allclose(model.embedding_[-30:], GPLVM(1).fit_transform(X), atol=1e-9)
+
+
 @pytest.mark.parametrize(
     "X", [[[0, 1], [1, 3]], [[1, 2, 3]] * 5 + [[2, 4, 6]], np.outer(range(9), [1, 2, 3])]
 )

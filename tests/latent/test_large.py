@@ -135,6 +135,7 @@ def test_a_mapped_file_is_read_in_blocks(tmp_path):
     tracemalloc.start()
     model = BayesianGPLVM(2, n_inducing=25, init="pca", random_state=0).fit(X)
     Z = model.transform(X)
+    assert np.isfinite(model.score_samples(X[:60_000])).all()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes  # One copy in float64 would be twice that.

@@ -42,8 +42,10 @@ Floats affinities(RowMatrixView squared_distances, double perplexity) {
       log_rate += entropy > std::log(perplexity) ? step : -step;
     }
   });
-  for (Index j = 0; j < n; ++j)
+  for (Index j = 0; j < n; ++j) {
+    check_interrupt();
     for (Index i = 0; i < j; ++i) P(i, j) = P(j, i) = (P(i, j) + P(j, i)) / (2 * n);
+  }
   return P;
 }
 }  // namespace

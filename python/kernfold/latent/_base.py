@@ -11,12 +11,19 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kernfold._blocks import is_dask
 from kernfold._memory import require_memory
-from kernfold._progress import Report, progress
+from kernfold._progress import NUMBERS_PER_BLOCK, Report, map_blocks, progress
 from kernfold._validation import Array, new_rows
 from kernfold.latent._decoder import Decoder
-from kernfold.latent._rows import map_blocks
 from kernfold.latent._units import Units
+
+
+def is_large(X: Any) -> bool:
+    """Whether X is an array or a mapped file that is to be read a block at a time."""
+    if type(X) not in (np.ndarray, np.memmap):
+        return False
+    return X.ndim == 2 and X.dtype.kind in "biuf" and X.size >= 2 * NUMBERS_PER_BLOCK
 
 
 class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -59,13 +66,12 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             raise ValueError("Z has values beyond 1e100; latents are of the order of 1.")
         self._require_room(len(Z), 1 + return_std, "Decode them in parts.")
 
-        def decode(rows: slice) -> tuple[Array, ...]:
+        def decode(rows: slice) -> Any:
             mean, std = self._decode(Z[rows], return_std)
             mean = self._units.to_data(mean)
-            return (mean, self._units.deviations(std)) if return_std else (mean,)
+            return (mean, self._units.deviations(std)) if return_std else mean
 
-        results = self._in_blocks("inverse_transform", len(Z), decode)
-        return results if return_std else results[0]
+        return self._in_blocks("inverse_transform", len(Z), decode)
 
     def impute(self, X: ArrayLike, return_std: bool = False) -> Any:
         """A copy of `X` with its NaNs filled and, if asked, each entry's standard deviation.
@@ -73,21 +79,21 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         That is 0 for observed entries. The first call to this, `sample` or `score_samples` takes
         longer, because it tunes the model's density by hiding entries of the training data.
         """
-        X = self._check_new_rows(X)
-        self._require_room(len(X), 1 + return_std, "Fill them in parts.")
+        n_rows, read = self._reader(X)
+        self._require_room(n_rows, 1 + return_std, "Fill them in parts.")
 
-        def fill(rows: slice) -> tuple[Array, ...]:
-            filled, Y = X[rows].copy(), self._units.to_model(X[rows])
+        def fill(rows: slice) -> Any:
+            filled = read(rows).copy()
+            Y = self._units.to_model(filled)
             gaps, std = np.isnan(filled), np.zeros(filled.shape)
             if (gapped := gaps.any(axis=1)).any():
                 mean, deviation = self._fill(Y[gapped], return_std)
                 filled[gaps] = self._units.to_data(mean)[gaps[gapped]]
                 if return_std:
                     std[gaps] = self._units.deviations(deviation)[gaps[gapped]]
-            return (filled, std) if return_std else (filled,)
+            return (filled, std) if return_std else filled
 
-        results = self._in_blocks("impute", len(X), fill)
-        return results if return_std else results[0]
+        return self._in_blocks("impute", n_rows, fill)
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
         """New rows from the model's density. `random_state=None` takes the model's."""
@@ -96,10 +102,10 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self._require_room(n_samples, 1, "Draw them in parts.")
         rng = check_random_state(self.random_state if random_state is None else random_state)
 
-        def draw(rows: slice) -> tuple[Array]:
-            return (self._units.to_data(self._decoder.density.sample(rows.stop - rows.start, rng)),)
+        def draw(rows: slice) -> Array:
+            return self._units.to_data(self._decoder.density.sample(rows.stop - rows.start, rng))
 
-        return self._in_blocks("sample", n_samples, draw)[0]
+        return self._in_blocks("sample", n_samples, draw)
 
     def score_samples(self, X: ArrayLike) -> Array:
         """Each row's log density, in the data's units, over the entries that are not NaN.
@@ -131,6 +137,8 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _check_new_rows(self, X: ArrayLike) -> Array:
         self._require_fitted()
+        if is_dask(X):
+            require_memory(2.0 * np.size(X), "Loading this Dask array", "Pass slices of it.")
         return new_rows(self, X, self._allows_nan)
 
     def _require_fitted(self) -> None:
@@ -164,17 +172,23 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _bar(self, call: str, total: int | None) -> AbstractContextManager[Report]:
         return progress(f"{type(self).__name__}.{call}", total, getattr(self, "verbose", False))
 
-    def _in_blocks(
-        self, call: str, n_rows: int, task: Callable[[slice], tuple[Array, ...]]
-    ) -> tuple[Array, ...]:
-        """The task's arrays for all the rows, made a block at a time under the call's bar."""
+    def _in_blocks(self, call: str, n_rows: int, task: Callable[[slice], Any]) -> Any:
+        """The task's array or arrays for all the rows, made in blocks under the call's bar."""
         with self._bar(call, n_rows) as report:
             return map_blocks(task, n_rows, self.n_features_in_, report)
 
-    def _map_rows(self, call: str, X: ArrayLike, task: Callable[[Array], Array]) -> Array:
+    def _reader(self, X: Any) -> tuple[int, Callable[[slice], Array]]:
+        """The count of new rows, and what gives a slice of them, checked as it is read."""
+        if is_large(X):
+            self._require_fitted()
+            return len(X), lambda rows: self._check_new_rows(np.asarray(X[rows]))
+        checked = self._check_new_rows(X)
+        return len(checked), checked.__getitem__
+
+    def _map_rows(self, call: str, X: ArrayLike, task: Callable[[Array], Any]) -> Any:
         """Check new rows, and apply the task to each block of them in the model's units."""
-        X = self._check_new_rows(X)
-        return self._in_blocks(call, len(X), lambda rows: (task(self._units.to_model(X[rows])),))[0]
+        n_rows, read = self._reader(X)
+        return self._in_blocks(call, n_rows, lambda rows: task(self._units.to_model(read(rows))))
 
     def _log_density(self, Y: Array) -> Array:
         return self._decoder.density.log_density(Y) - self._units.log_volume(Y)

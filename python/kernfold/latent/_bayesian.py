@@ -130,7 +130,11 @@ class BayesianGPLVM(InducingModel):
         if self.batch_size is None and is_dask(rows):
             raise ValueError('batch_size=None would gather the Dask array. Use "auto".')
         held = 0 if is_dask(rows) else len(rows)
-        require_memory(q * (4.0 * held + 50 * q), f"{q:,} latent dimensions", "Lower n_components.")
+        require_memory(
+            q * (4.0 * held + 50 * q),
+            f"{held:,} latents of {q:,} dimensions",
+            "Lower n_components, or pass a Dask array.",
+        )
         priors = check_priors(prior_mean, prior_variance, len(rows), q)
         kernel, table = self._start_kernel(bool(priors)), self._table(rows, **priors)
         with progress(type(self).__name__, None, self.verbose) as report:
@@ -198,7 +202,7 @@ class BayesianGPLVM(InducingModel):
 
     def _widen(self, mean: Array, variance: Array, priors: Priors) -> Array:
         """Means and then variances in all the dimensions; those that are off keep their prior."""
-        both = np.empty((len(mean), 2, self.n_components))
+        both = np.empty((len(mean), 2, self._prior_mean.shape[1]))
         both[:, 0], both[:, 1] = priors
         both[:, 0, self._slots], both[:, 1, self._slots] = mean, variance
         return both.reshape(len(mean), -1)

@@ -15,7 +15,7 @@ from kernfold.latent._mixture import LocalMixture
 from kernfold.latent._rows import Indices, row_keys
 from kernfold.latent._tuning import Filler, tuned_density, tuned_filler
 
-_STARTS = 4
+_STARTS, _MOST_KEPT = 4, 2**25
 
 
 @dataclass(eq=False)
@@ -98,9 +98,18 @@ class GappedDecoder(Decoder):
         mean, std = super().decode(Z, False)
         if with_std:
             std = np.empty(mean.shape)
-            for columns, part in _by_pattern(self.posterior.kernel, self.latents, self.rows):
+            for columns, part in self._kept_parts or self._parts():
                 std[:, columns] = np.sqrt(part.predict(Z, True)[1])[:, np.newaxis]
         return mean, std
+
+    def _parts(self) -> Iterator[tuple[Indices, Posterior]]:
+        return _by_pattern(self.posterior.kernel, self.latents, self.rows)
+
+    @cached_property
+    def _kept_parts(self) -> list[tuple[Indices, Posterior]]:
+        """Empty if their factors would take too much memory, and must be made for each call."""
+        parts = list(self._parts())
+        return parts if sum(len(part.inputs) ** 2 / 2 for _, part in parts) <= _MOST_KEPT else []
 
 
 def exact_decoder(kernel: Kernel, latents: Array, rows: Array, counts: Array) -> Decoder:

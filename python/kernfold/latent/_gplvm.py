@@ -5,28 +5,36 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.gaussian_process.kernels import Kernel
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from kernfold._memory import require_memory
+from kernfold._blocks import is_dask
+from kernfold._memory import TooLargeError, require_memory
 from kernfold._native import core
-from kernfold._progress import progress
+from kernfold._progress import NUMBERS_PER_BLOCK, progress
 from kernfold._validation import Array, atomic_fit
 from kernfold.gp._covariance import translate
 from kernfold.gp._hyperparameters import copy_kernel, count_theta, with_theta
 from kernfold.gp._linear import Linear
 from kernfold.latent._back_constraints import parameterise
-from kernfold.latent._base import LatentModel
-from kernfold.latent._closed_form import kernel_pca, probabilistic_pca
+from kernfold.latent._base import LatentModel, is_large
+from kernfold.latent._closed_form import (
+    Projection,
+    is_symmetric,
+    kernel_pca,
+    linear_decoder,
+    probabilistic_pca,
+)
 from kernfold.latent._decoder import exact_decoder
 from kernfold.latent._descent import Box, descend
 from kernfold.latent._kernels import check_kernel, is_linear, latent_prior, noise_variance
-from kernfold.latent._rows import distinct_rows
+from kernfold.latent._rows import distinct_rows, row_hashes
 from kernfold.latent._sparse import InducingModel, check_choice, place_block
 from kernfold.latent._starts import Starts, check_init
+from kernfold.latent._table import as_checked, has_gaps
 from kernfold.latent._units import Units, on_grid
 
-_MOST_EXACT_ROWS = 2000
+_MOST_EXACT_ROWS, _FAR = 2000, 1e50
 
 
 def _has_rows(self: "GPLVM") -> bool:
@@ -49,7 +57,8 @@ class GPLVM(InducingModel):
     n_inducing : int, "auto" or None, default="auto"
         None is the exact model, which costs the cube of the rows. With inducing points the cost is
         linear: up to 4,000 random rows are fitted at once, and the rest in minibatches. "auto" is
-        exact up to 2,000 rows, and above that takes up to 300 points. The closed forms ignore it.
+        exact up to 2,000 rows, or fewer if the columns have different gaps, and above that takes
+        up to 300 points. The closed forms ignore it, unless X is a large Dask array.
     kernel : kernel object, "linear", "precomputed" or None, default=None
         The covariance over latents, for data of unit variance; it gets a `WhiteKernel` if it has
         none. None is a Matern 3/2. "linear" gives probabilistic PCA in closed form. "precomputed"
@@ -133,12 +142,21 @@ class GPLVM(InducingModel):
         check_choice(self.n_inducing, "n_inducing")
         self._encoder: Any = None
         self.n_iter_, self.n_steps_, self.inducing_points_ = 1, 0, None
+        n, d = rows.shape
+        stays_remote = is_dask(rows) and n > _MOST_EXACT_ROWS
+        closed = self._is("linear") and not stays_remote and not has_gaps(rows)
         if self._is("precomputed"):
-            self._fit_gram(check_array(rows, dtype=np.float64, input_name="X"))
-        elif self._uses_inducing_points(rows):
+            require_memory(3.0 * n * d, f"Kernel PCA of {n:,} rows", "Fit a sample of them.")
+            self._fit_gram(as_checked(rows, allow_nan=False))
+        elif not closed and self._uses_inducing_points(rows):
             self._fit_inducing(rows)
+        elif closed:
+            advice = "Use kernel=kernfold.gp.Linear(), which reads them in blocks."
+            require_memory(2.0 * n * d, f"PCA of {n:,} rows", advice)
+            self._fit_linear(as_checked(rows, allow_nan=False))
         else:
-            self._fit_rows(check_array(rows, dtype=np.float64, ensure_all_finite="allow-nan"))
+            self._refuse_early(rows)
+            self._fit_rows(as_checked(rows, allow_nan=True))
         self.noise_variance_ = noise_variance(self.kernel_, self.n_components) * self.scale_**2
         return self
 
@@ -152,9 +170,38 @@ class GPLVM(InducingModel):
         return isinstance(self.kernel, str) and self.kernel == name
 
     def _uses_inducing_points(self, X: Array) -> bool:
-        if self.n_inducing is None or (self.n_inducing == "auto" and len(X) <= _MOST_EXACT_ROWS):
+        if self.n_inducing is None:
             return False
-        return not self._is("linear") or bool(np.isnan(X).any())
+        if self.n_inducing != "auto" or len(X) > _MOST_EXACT_ROWS:
+            return True
+        # Each pattern of gaps among the columns costs the exact model a factorisation.
+        gaps = np.isnan(np.asarray(X))
+        patterns = (
+            len({column.tobytes() for column in np.packbits(gaps, axis=0).T}) if gaps.any() else 1
+        )
+        return patterns * len(X) ** 3 > _MOST_EXACT_ROWS**3
+
+    def _require_exact_memory(self, n_rows: int, n_columns: int) -> None:
+        require_memory(
+            n_rows * (3.0 * n_rows + 6 * n_columns + 150 * self.n_components),
+            f"An exact GPLVM on {n_rows:,} rows",
+            'Use inducing points, with n_inducing="auto".',
+        )
+
+    def _refuse_early(self, X: Array) -> None:
+        """Repeated rows count once, so read just enough of X to see too many distinct ones."""
+        try:
+            self._require_exact_memory(*X.shape)
+        except TooLargeError as refusal:
+            seen: set[int] = set()
+            step = max(NUMBERS_PER_BLOCK // X.shape[1], 1)
+            for first in range(0, len(X), step):
+                seen.update(row_hashes(np.asarray(X[first : first + step])).tolist())
+                try:
+                    self._require_exact_memory(len(seen) - 1, X.shape[1])  # One may be all NaN.
+                except TooLargeError:
+                    raise refusal from None
+            require_memory(4.0 * X.size, f"Reading {len(X):,} rows", 'Use n_inducing="auto".')
 
     def _start_kernel(self) -> Kernel:
         return check_kernel(Linear() if self._is("linear") else self.kernel, self.n_components)
@@ -177,10 +224,7 @@ class GPLVM(InducingModel):
                 self.embedding_ = fit.own
 
     def _fit_gram(self, gram: Array) -> None:
-        if (
-            gram.shape[0] != gram.shape[1]
-            or np.abs(gram - gram.T).max() > 1e-5 * np.abs(gram).max()
-        ):
+        if not is_symmetric(gram):
             raise ValueError('With kernel="precomputed", X must be a square, symmetric matrix.')
         self.mean_ = gram.mean(axis=0)
         variance = gram.diagonal().mean() - self.mean_.mean()
@@ -195,36 +239,37 @@ class GPLVM(InducingModel):
         self.embedding_, self.scale_ = self._encoder(centred), np.sqrt(variance)
         self.log_likelihood_ = likelihood - len(gram) * np.log(self.scale_)
 
+    def _fit_linear(self, X: Array) -> None:
+        check_init(self.init, len(X), self.n_components)
+        Y = self._set_units(X)
+        self._encoder, self.kernel_, likelihood = probabilistic_pca(Y, self.n_components)
+        self.embedding_ = self._units.project(X, self._encoder.matrix)
+        self.log_likelihood_ = likelihood - Y.size * np.log(self.scale_)
+        self._decoder = linear_decoder(self.kernel_, self.embedding_, Y)
+
     def _fit_rows(self, X: Array) -> None:
         kernel = self._start_kernel()
         init = check_init(self.init, len(X), self.n_components)
-        self._units = Units.of(X)
-        self.mean_, self.scale_ = self._units.mean, self._units.scale.max()
-        Y = self._units.to_model(X)
+        Y = self._set_units(X)
         first, which = distinct_rows(Y)
         rows = Y[first]
-        if self._is("linear") and not np.isnan(Y).any():
-            self._encoder, self.kernel_, likelihood = probabilistic_pca(Y, self.n_components)
-            latents, fitted = self._encoder(rows), Y
-        else:
-            latents, likelihood = self._descend(
-                rows, kernel, init if isinstance(init, str) else init[first]
-            )
-            fitted = rows
+        latents, likelihood = self._descend(
+            rows, kernel, init if isinstance(init, str) else init[first]
+        )
         self.embedding_ = np.where(which[:, np.newaxis] >= 0, latents[which], 0.0)
-        self.log_likelihood_ = likelihood - self._units.log_volume(fitted).sum()
+        self.log_likelihood_ = likelihood - self._units.log_volume(rows).sum()
         counts = np.bincount(which[which >= 0]).astype(np.float64)
         self._decoder = exact_decoder(self.kernel_, latents, rows, counts)
+
+    def _set_units(self, X: Array) -> Array:
+        self._units = Units.of(X)
+        self.mean_, self.scale_ = self._units.mean, self._units.scale.max()
+        return self._units.to_model(X)
 
     def _descend(self, rows: Array, kernel: Kernel, init: str | Array) -> tuple[Array, float]:
         """Set `kernel_`, `n_iter_` and the encoder, and return the latents and their likelihood."""
         n, q = len(rows), self.n_components
-        require_memory(
-            n * (3.0 * n + 6 * rows.shape[1] + 150 * q),
-            f"An exact GPLVM on {n:,} rows",
-            'Use inducing points, with n_inducing="auto".',
-        )
-
+        self._require_exact_memory(*rows.shape)
         rounded = on_grid(rows)
         if is_linear(kernel) and isinstance(init, str) and init == "auto":
             init = "pca"
@@ -249,13 +294,32 @@ class GPLVM(InducingModel):
         latents = objective.latents(fit.solution)
         return latents, likelihood.evaluate(latents, theta, False, False)[0]
 
+    def _transform_rows(self, X: Any) -> Array:
+        self._require_fitted()
+        if not isinstance(self._encoder, Projection) or self._is("precomputed"):
+            return super()._transform_rows(X)
+        if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f":
+            self._check_new_rows(X[:1])  # A bad entry in the others shows in their latents.
+        else:
+            X = X if is_large(X) else self._check_new_rows(X)
+
+        def project(rows: slice) -> Array:
+            Z = self._units.project(X[rows], self._encoder.matrix)
+            if not np.abs(Z).max() < _FAR:
+                odd = ~(np.abs(Z).max(axis=1) < _FAR)
+                Z[odd] = self._place(self._units.to_model(as_checked(X[rows][odd], allow_nan=True)))
+            return Z
+
+        return self._in_blocks("transform", len(X), project)
+
     def _place(self, Y: Array) -> Array:
         if self._encoder is None:
             return super()._place(Y)
         if self._is("precomputed"):
             return self._encoder(Y - Y.mean(axis=1, keepdims=True))
+        if not np.isnan(Y).any():
+            return self._encoder(Y)
         gapped = np.isnan(Y).any(axis=1)
         Z = self._encoder(np.nan_to_num(Y))
-        if gapped.any():
-            Z[gapped] = super()._place(Y[gapped])
+        Z[gapped] = super()._place(Y[gapped])
         return Z

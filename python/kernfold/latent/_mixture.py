@@ -55,6 +55,15 @@ class LocalMixture(Cached):
         """
         return self.but(neighbours=self._native.nearest(self.neighbours.shape[1]))
 
+    def refilled(self, given: Array) -> Self:
+        """With the entries of its own rows that are NaN in `given` filled from the other rows."""
+        mixture, gapped = self, np.flatnonzero(np.isnan(given).any(axis=1))
+        for _ in range(2 if gapped.size else 0):
+            filled, Y = given.copy(), given[gapped]
+            filled[gapped] = np.where(np.isnan(Y), mixture.fill(Y, gapped, False)[0], Y)
+            mixture = mixture.but(rows=filled)
+        return mixture
+
     def but(self, **changes: Any) -> Self:
         twin = replace(self, **changes)
         if not changes.keys() & {"rows", "neighbours"}:

@@ -1,43 +1,29 @@
-"""Walk over rows in blocks, and recognise repeated ones, NaNs included."""
-
-from collections.abc import Callable
+"""Recognise repeated rows, NaNs included."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernfold._progress import Report
 from kernfold._validation import Array
 
 Indices = NDArray[np.intp]
 
-NUMBERS_PER_BLOCK = 2**20
-_ROWS_PER_BLOCK = 4096
-
-
-def map_blocks(
-    task: Callable[[slice], tuple[Array, ...]], n_rows: int, n_columns: int, report: Report
-) -> tuple[Array, ...]:
-    """Join the arrays that the task gives for each block of rows.
-
-    Blocks bound the memory of a call's temporaries, and the wait for Ctrl-C in NumPy's loops.
-    """
-    step = min(max(NUMBERS_PER_BLOCK // n_columns, 64), _ROWS_PER_BLOCK)
-    results: tuple[Array, ...] = ()
-    for first in range(0, n_rows, step):
-        parts = task(rows := slice(first, min(first + step, n_rows)))
-        report(rows.stop, None)
-        if n_rows <= step:
-            return parts
-        results = results or tuple(np.empty((n_rows, *p.shape[1:]), p.dtype) for p in parts)
-        for result, part in zip(results, parts, strict=True):
-            result[rows] = part
-    return results
-
 
 def row_keys(Y: Array) -> list[bytes]:
     """Keys that are equal where rows are: all NaNs are alike, and so are 0.0 and -0.0."""
-    canonical = np.ascontiguousarray(np.where(np.isnan(Y), np.nan, Y + 0.0))
-    return canonical.view(f"V{8 * Y.shape[1]}").ravel().tolist()
+    return _canonical(Y).view(f"V{8 * Y.shape[1]}").ravel().tolist()
+
+
+def row_hashes(Y: Array) -> NDArray[np.integer]:
+    """Numbers that are equal where the keys are, and hardly ever elsewhere."""
+    bits = _canonical(Y).view(np.uint64)
+    bits ^= bits >> np.uint64(32)  # A product only carries differences upwards.
+    return bits @ np.cumprod(np.full(Y.shape[1], 0x9E3779B97F4A7C15, np.uint64))
+
+
+def _canonical(Y: Array) -> Array:
+    Y = np.add(Y, 0.0, dtype=np.float64, order="C")
+    Y[np.isnan(Y)] = np.nan
+    return Y
 
 
 def distinct_rows(Y: Array) -> tuple[Indices, Indices]:
@@ -45,6 +31,9 @@ def distinct_rows(Y: Array) -> tuple[Indices, Indices]:
 
     Rows that are all NaN are left out of the first, and are -1 in the second.
     """
+    hashes, gapped = np.sort(row_hashes(Y)), np.isnan(Y).any()
+    if not gapped and (hashes[1:] != hashes[:-1]).all():
+        return np.arange(len(Y)), np.arange(len(Y))
     numbers: dict[bytes, int] = {}
     empty = np.isnan(Y).all(axis=1)
     which = np.full(len(Y), -1)

@@ -8,28 +8,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.gaussian_process.kernels import Kernel
-from sklearn.utils import check_array, check_random_state, check_scalar
+from sklearn.utils import check_random_state, check_scalar
 
 from kernfold._blocks import is_dask, row_chunks
 from kernfold._progress import Report
 from kernfold._validation import Array
 from kernfold.gp._inducing import InducingKernel, require_sparse_memory
 from kernfold.latent._ascent import condition
-from kernfold.latent._base import LatentModel
+from kernfold.latent._base import LatentModel, is_large
 from kernfold.latent._descent import warn_unfinished
 from kernfold.latent._full_batch import FullBatch, Settings
 from kernfold.latent._minibatch import Batches, refine
 from kernfold.latent._row_priors import Priors
 from kernfold.latent._rows import Indices, distinct_rows
-from kernfold.latent._sparse_decoder import SparseDecoder, anchors_of
+from kernfold.latent._sparse_decoder import SAMPLE_ROWS, SparseDecoder, anchors_of
 from kernfold.latent._starts import check_init
-from kernfold.latent._table import Block, Table, Task, as_table
+from kernfold.latent._table import Block, Table, Task, as_checked, as_table
 from kernfold.latent._units import Units, on_grid
 
-SAMPLE_ROWS = 4000  # The most that one full batch takes by default, and that a model keeps.
 _BATCH_ROWS, _LEAST_VISITS, _MOST_VISITS = 1000, 40_000, 200_000
 _END_ROWS = 8
-_LARGE = 2**21  # Numbers in an array that is read in blocks.
 
 
 @dataclass(eq=False)
@@ -67,10 +65,13 @@ class InducingModel(LatentModel):
 
         A row's result does not depend on the other rows, and a training row gets its embedding.
         """
-        if not _is_large(X):
-            return self._map_rows("transform", X, self._place)
+        if not is_dask(X):
+            return self._transform_rows(X)
         table = as_table(self._check_large_rows(X))
         return self._transform_table(table, place_block, self._n_features_out)
+
+    def _transform_rows(self, X: ArrayLike) -> Array:
+        return self._map_rows("transform", X, self._place)
 
     def _transform_table(self, table: Table, task: Task, width: int) -> Any:
         if table.remote:  # The work is yet to come, so there is no progress to show.
@@ -85,7 +86,7 @@ class InducingModel(LatentModel):
             model = copy(self)
             model.init = None
             for name in {"embedding_", "embedding_variance_"} & vars(model).keys():
-                setattr(model, name, np.empty((0, self.n_components)))
+                setattr(model, name, np.empty((0, getattr(self, name).shape[1])))
         return table.map(task, model, width, report)
 
     def _embed(self, table: Table, task: Task, width: int, report: Report) -> Any:
@@ -202,9 +203,7 @@ class InducingModel(LatentModel):
 
 
 def _is_large(X: Any) -> bool:
-    if type(X) not in (np.ndarray, np.memmap):
-        return is_dask(X)
-    return X.ndim == 2 and X.dtype.kind in "biuf" and X.size >= _LARGE
+    return is_large(X) or is_dask(X)
 
 
 def _auto_inducing(n_rows: int, uncertain: bool) -> int:
@@ -214,8 +213,7 @@ def _auto_inducing(n_rows: int, uncertain: bool) -> int:
 
 
 def place_block(model: InducingModel, block: Block) -> Array:
-    finite = not model._allows_nan
-    return model._place(model._units.to_model(check_array(block["X"], ensure_all_finite=finite)))
+    return model._place(model._units.to_model(as_checked(block["X"], model._allows_nan)))
 
 
 def _fit_rows(job: tuple[Settings, Units, bool, Report | None], block: Block) -> SparseFit:

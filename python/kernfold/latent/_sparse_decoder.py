@@ -14,6 +14,7 @@ from kernfold.latent._decoder import Decoder
 from kernfold.latent._row_priors import Priors
 from kernfold.latent._rows import Indices
 
+SAMPLE_ROWS = 4000  # The most that one full batch takes by default, and that a model keeps.
 _MOST_ANCHORS = 2000
 
 

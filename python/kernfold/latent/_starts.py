@@ -11,6 +11,7 @@ from sklearn.utils import check_array, check_random_state
 from kernfold._native import core, matmul
 from kernfold._subspace import leading_eigenvectors, principal_subspace
 from kernfold._validation import Array
+from kernfold.latent._mixture import LocalMixture
 
 METHODS = ("pca", "isomap", "tsne")
 _NEIGHBOURS, _LANDMARKS = 8, 100
@@ -35,10 +36,19 @@ def check_init(init: Any, n_rows: int, n_components: int) -> str | Array:
 def squared_distances(Y: Array) -> Array:
     gram = matmul(Y, Y.T)
     norms = gram.diagonal().copy()
-    gram *= -2
-    gram += norms
-    gram += norms[:, np.newaxis]
-    return np.maximum(gram, 0, out=gram)
+    first = 0
+    for part in _blocks(gram):
+        part *= -2
+        part += norms
+        part += norms[first : (first := first + len(part)), np.newaxis]
+        np.maximum(part, 0, out=part)
+    return gram
+
+
+def _blocks(A: Array) -> list[Array]:
+    """Views of rows that fit in the cache. Ctrl-C is heard between them."""
+    step = max(2**16 // A.shape[1], 1)
+    return [A[first : first + step] for first in range(0, len(A), step)]
 
 
 class Starts:
@@ -49,7 +59,7 @@ class Starts:
 
     def __init__(self, Y: Array, n_components: int, random_state: Any) -> None:
         self._given, self._q = Y, n_components
-        self._rng = check_random_state(random_state)
+        self._random_state = random_state
 
     def __call__(self, init: str | Array) -> list[Array]:
         """The layouts that `init` names, each centred and of unit spread."""
@@ -61,7 +71,10 @@ class Starts:
 
     @cached_property
     def filled(self) -> Array:
-        """Y with its gaps filled by a few rounds of PCA whose scores are shrunk."""
+        """Y with its gaps filled by a few rounds of shrunken PCA, and then from its nearest rows.
+
+        PCA alone leaves a row with many gaps off a curved sheet, and nearest to the wrong fold.
+        """
         gaps = np.isnan(self._given)
         if not gaps.any():
             return self._given
@@ -70,7 +83,12 @@ class Starts:
             values, axes = principal_subspace(Y, min(*Y.shape, max(20, self._q)))
             shrinkage = values**2 / (values**2 + 2 * gaps.mean() * np.mean(values**2))
             Y[gaps] = matmul(matmul(Y, axes) * shrinkage, axes.T)[gaps]
-        return Y
+        if len(values) == 0:
+            return Y
+        mixture = LocalMixture.around(matmul(Y, axes[:, :5]), Y, np.ones(len(Y)))
+        for _ in range(2):
+            mixture = mixture.regrouped().refilled(self._given)
+        return mixture.rows
 
     @cached_property
     def pca(self) -> Array:
@@ -80,7 +98,7 @@ class Starts:
 
     @property
     def random(self) -> Array:
-        return self._rng.standard_normal((len(self._given), self._q))
+        return check_random_state(self._random_state).standard_normal((len(self._given), self._q))
 
     @property
     def tsne(self) -> Array:
@@ -93,7 +111,9 @@ class Starts:
         """Classical scaling of path lengths to landmarks (de Silva and Tenenbaum 2003)."""
         distances = self._distances
         n, k = len(distances), min(_NEIGHBOURS + 1, len(distances))
-        near = np.argpartition(distances, k - 1, axis=1)[:, :k]
+        near = np.vstack(
+            [np.argpartition(part, k - 1)[:, :k].copy() for part in _blocks(distances)]
+        )
         lengths = np.sqrt(np.take_along_axis(distances, near, axis=1)) + 1e-9
         graph = sparse.csr_matrix(
             (lengths.ravel(), near.ravel(), np.arange(0, n * k + 1, k)), (n, n)

@@ -15,10 +15,10 @@ from kernfold._blocks import (
     row_chunks,
     send_once,
 )
-from kernfold._progress import Report
-from kernfold._validation import Array, centre_and_spread
-from kernfold.latent._rows import NUMBERS_PER_BLOCK, Indices, map_blocks
-from kernfold.latent._units import Units, require_seen
+from kernfold._progress import NUMBERS_PER_BLOCK, Report, map_blocks
+from kernfold._validation import Array
+from kernfold.latent._rows import Indices
+from kernfold.latent._units import Units, column_moments, require_seen
 
 Block = dict[str, Array]  # Some rows of each array of a table.
 Task = Callable[[Any, Block], Any]  # Takes what all the blocks share, and one block.
@@ -57,10 +57,10 @@ class Table:
     def map(self, task: Task, shared: Any, width: int, report: Report) -> Any:
         """The rows that the task gives for each block, `width` numbers in each."""
 
-        def run(rows: slice) -> tuple[Array]:
-            return (task(shared, _read(self._arrays, rows)),)
+        def run(rows: slice) -> Array:
+            return task(shared, _read(self._arrays, rows))
 
-        return map_blocks(run, self.n_rows, self.n_columns, report)[0]
+        return map_blocks(run, self.n_rows, self.n_columns, report)
 
     def on_rows(self, task: Task, shared: Any, rows: Indices) -> Any:
         """What the task gives for these rows, which are in increasing order."""
@@ -146,17 +146,26 @@ class ClusterTable(Table):
         ]
 
 
+def as_checked(values: Any, allow_nan: bool, name: str = "X") -> Array:
+    """A matrix as float64 in C order. Only one that may be at fault goes to scikit-learn."""
+    values = np.asarray(values)
+    if values.dtype.kind in "biuf" and values.size > 0:
+        values = np.ascontiguousarray(values, dtype=np.float64)
+        if not np.isinf(values).any() if allow_nan else np.isfinite(values).all():
+            return values
+    finite = "allow-nan" if allow_nan else True
+    return check_array(
+        values, dtype=np.float64, order="C", ensure_all_finite=finite, input_name=name
+    )
+
+
+def has_gaps(X: Any) -> bool:
+    step = max(NUMBERS_PER_BLOCK // X.shape[1], 1)
+    return any(np.isnan(X[first : first + step].max()) for first in range(0, len(X), step))
+
+
 def _read(arrays: dict[str, Any], rows: Any) -> Block:
-    return {
-        name: check_array(
-            np.asarray(array[rows]),
-            dtype=np.float64,
-            order="C",
-            ensure_all_finite="allow-nan" if name == "X" else True,
-            input_name=name,
-        )
-        for name, array in arrays.items()
-    }
+    return {name: as_checked(array[rows], name == "X", name) for name, array in arrays.items()}
 
 
 def _run(job: tuple[Task, Any, list[str]], rows: Any, *chunks: Array) -> Any:
@@ -173,10 +182,4 @@ def _identity(_: None, block: Block) -> Block:
 
 
 def _moments(_: None, block: Block) -> Array:
-    """Each column's count, mean and deviation."""
-    X = block["X"]
-    moments = np.zeros((3, X.shape[1]))
-    moments[0] = len(X) - np.isnan(X).sum(axis=0)
-    if (seen := moments[0] > 0).any():
-        moments[1:, seen] = centre_and_spread(X if seen.all() else X[:, seen])
-    return moments
+    return column_moments(block["X"])

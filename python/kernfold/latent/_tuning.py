@@ -80,7 +80,7 @@ def tuned_filler(
         return np.bincount(owners, (predict(mixture, False)[0] - truth) ** 2)
 
     mixture = _climb(
-        _refilled(mixture, rows), loss, _FILLING_STARTS, ["n_neighbours", "pooling", "ridge"]
+        mixture.refilled(rows), loss, _FILLING_STARTS, ["n_neighbours", "pooling", "ridge"]
     )
     mean, std = predict(mixture, True)
     error, step, pull, done = truth - mean, np.zeros(len(mean)), 0.0, 0
@@ -122,16 +122,6 @@ def _count_trials(rows: Array, most: int) -> int:
 def _folds(rows: Array, most: int) -> list[Indices]:
     chosen = np.random.default_rng(0).permutation(len(rows))[: _count_trials(rows, most)]
     return np.array_split(chosen, min(_FOLDS, len(chosen)))
-
-
-def _refilled(mixture: LocalMixture, rows: Array) -> LocalMixture:
-    """The mixture with the gaps in its own rows filled from the other rows."""
-    gapped = np.flatnonzero(np.isnan(rows).any(axis=1))
-    for _ in range(2 if gapped.size else 0):
-        filled, Y = rows.copy(), rows[gapped]
-        filled[gapped] = np.where(np.isnan(Y), mixture.fill(Y, gapped, False)[0], Y)
-        mixture = mixture.but(rows=filled)
-    return mixture
 
 
 def _climb(
