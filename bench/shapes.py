@@ -81,6 +81,26 @@ def tuning():
     }
 
 
+def uneven():
+    """Thousands of rows, with clusters too small to show in a plain sample of a few hundred."""
+    rng = np.random.default_rng(2)
+    moons, sides = datasets.make_moons(3000, noise=0.06, random_state=0)
+    speck = [2, 1.3] + 0.05 * rng.standard_normal((15, 2))
+    ring = _polar(3, rng.uniform(0, 2 * np.pi, 3000))
+
+    def blobs(sizes, centres):
+        return datasets.make_blobs(sizes, centers=centres, random_state=0)
+
+    return {
+        "3,000 and 20": blobs([3000, 20], [[0, 0], [9, 0]]),
+        "3,000, 60 and 30, near": blobs([3000, 60, 30], [[0, 0], [6.5, 0], [0, 7]]),
+        "2,000, 1,000 and 15 in 10-D": blobs([2000, 1000, 15], 8 * np.eye(3, 10)),
+        "moons and 15": (np.r_[moons, speck], np.r_[sides, np.full(15, 2)]),
+        "ring and 25": _join([ring, 0.2 * rng.standard_normal((25, 2))], 0.12, rng),
+        "one heavy-tailed blob": (rng.standard_t(5, (3000, 2)), np.zeros(3000)),
+    }
+
+
 def held_back():
     """No default was tuned on these."""
     rng = np.random.default_rng(1)

@@ -1,5 +1,5 @@
 #include "bindings/bindings.hpp"
-#include "gp/mixture/chain.hpp"
+#include "gp/mixture/evidence.hpp"
 #include "gp/mixture/patches.hpp"
 
 namespace kernfold {
@@ -49,9 +49,11 @@ void bind_chain(py::module_& m) {
       .def_property_readonly("step", [](const WarpedChain& c) { return c.hmc().step(); })
       .def_property_readonly("acceptance",
                              [](const WarpedChain& c) { return c.hmc().acceptance(); });
-  py::class_<Trace>(m, "Trace", py::module_local())
-      .def_readonly("labels", &Trace::labels)
-      .def_readonly("energies", &Trace::energies);
+  py::classh<QuickLikelihood, Likelihood>(m, "QuickLikelihood", py::module_local())
+      .def(py::init<RowMatrix, InducingBasis>())
+      .def_property_readonly("n_inducing", &QuickLikelihood::count_inducing);
+  m.def("estimate_evidence", &estimate_evidence, py::arg("chains"), array("Y"),
+        py::arg("covariance"), ReleaseGil());
   m.def("advance_chains", &advance, py::arg("chains"), py::arg("steps"), py::arg("adapt"),
         ReleaseGil());
 }
@@ -60,7 +62,11 @@ void bind_mixture(py::module_& m) {
   bind_prior(m);
   bind_chain(m);
   py::class_<PatchMixture>(m, "PatchMixture", py::module_local())
-      .def(py::init<Matrix, Matrix, Vector, Vector, std::vector<Index>>())
+      .def(py::init([](RowMatrixView means, RowMatrixView spans, Vector variances,
+                       Vector log_weights, std::vector<Index> ends) {
+        py::gil_scoped_release release;
+        return PatchMixture(means, spans, variances, log_weights, ends);
+      }))
       .def("log_densities", &PatchMixture::log_densities, array("Y"), ReleaseGil())
       .def("likeliest", &PatchMixture::likeliest, array("Y"), ReleaseGil());
 }

@@ -2,6 +2,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,6 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernfold.datasets import fetch_warped_mixture
 from kernfold.latent._groupings import _slowest_modes
+from kernfold.latent._survey import islands, survey
 from kernfold.latent._warped import WarpedMixture
 
 SHORT = "ignore::sklearn.exceptions.ConvergenceWarning"
@@ -137,6 +139,34 @@ def test_inducing_points_take_over_for_many_rows():
     assert adjusted_rand_score(rings, model.predict(X)) > 0.95
 
 
+def test_a_small_cluster_among_many_rows_is_found():
+    X, sides = make_moons(2000, noise=0.06, random_state=0)
+    X = np.r_[X, [2, 1.3] + 0.05 * np.random.default_rng(0).normal(size=(12, 2))]
+    labels = quick().fit_predict(X)
+    assert_array_equal(np.flatnonzero(labels == labels[-1]), np.arange(2000, 2012))
+    assert adjusted_rand_score(sides, labels[:2000]) > 0.95
+
+
+@pytest.mark.parametrize("d", [1, 2, 10, 100])
+def test_a_survey_takes_in_islands_and_invents_none(d):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3015, d))
+    assert islands(X, 400) == []
+    X[3000:, 0] += 14
+    chosen = survey(X, 400, rng)
+    assert len(np.unique(chosen)) == 400 and np.sum(chosen >= 3000) >= 10
+
+
+def test_frames_with_missing_values_and_a_far_offset():
+    frame = pd.DataFrame(BLOBS + 1e9, columns=list("abcd")).astype("Float64")
+    frame.iloc[3, 1] = pd.NA
+    model = quick().fit(frame)
+    assert adjusted_rand_score(CENTRES, model.labels_) == 1
+    assert_array_equal(model.predict(frame + 0.01), model.labels_)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(frame[list("bacd")])
+
+
 @pytest.mark.parametrize("n_inducing", [None, 20])
 def test_gaps_repeats_and_constant_columns(n_inducing):
     X = np.c_[np.r_[BLOBS, BLOBS[20:25]], np.full(50, 7.0)]
@@ -175,6 +205,8 @@ def test_awkward_data_give_finite_results(X):
         ({"n_chains": 0}, BLOBS, "n_chains"),
         ({"max_iter": 0}, BLOBS, "max_iter"),
         ({"concentration": np.nan}, BLOBS, "concentration"),
+        ({"n_components": 10**6}, BLOBS, "GB of memory.*n_components"),
+        ({"n_chains": 10**10}, BLOBS, "GB of memory.*n_chains"),
         ({"n_inducing": "many"}, BLOBS, "n_inducing"),
         ({}, np.r_[BLOBS, np.full((1, 4), np.nan)], "Row 45"),
         ({"n_inducing": None}, np.arange(200_000.0)[:, np.newaxis], 'n_inducing="auto"'),
@@ -190,8 +222,12 @@ def test_a_refused_fit_names_the_cause_and_keeps_the_earlier_one(model, paramete
 def test_only_verbose_prints(capsys):
     silent = quick().fit(BLOBS)
     assert capsys.readouterr() == ("", "")
-    assert_array_equal(quick(verbose=True).fit(BLOBS).embedding_, silent.embedding_)
-    assert "WarpedMixture" in capsys.readouterr().err
+    loud = quick(verbose=True).fit(BLOBS)
+    assert_array_equal(loud.embedding_, silent.embedding_)
+    assert capsys.readouterr().err.count("\n") == 1
+    for call in ("predict", "predict_proba"):
+        assert_array_equal(getattr(loud, call)(BLOBS + 0.1), getattr(silent, call)(BLOBS + 0.1))
+        assert capsys.readouterr().err.count("\n") == 1
 
 
 @pytest.mark.parametrize("n", range(2, 30))

@@ -12,6 +12,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
 from kernfold._native import core
 from kernfold.gp._covariance import translate
+from kernfold.gp._inducing import InducingKernel
 from kernfold.latent._clusters import ClusterPrior
 from kernfold.latent._coassignment import Coassignment
 from kernfold.latent._groupings import renumber
@@ -47,6 +48,33 @@ def test_energy_matches_the_reference_and_its_own_differences(n, q, finite):
     direction = 1e-5 * rng.normal(size=len(gradient))
     rise = chain.energy(chain.point + direction)[0] - chain.energy(chain.point - direction)[0]
     assert_allclose(gradient @ direction, rise / 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize("n, q, hidden", [(5, 1, 0), (33, 2, 0), (40, 3, 0.2)])
+def test_the_evidence_matches_the_reference(n, q, hidden):
+    rng = np.random.default_rng(0)
+    X, labels, prior = rng.normal(size=(n, q)), np.arange(n) % 3, make_prior(q)
+    Y = np.where(rng.random((n, 3)) < hidden, np.nan, rng.normal(size=(n, 3)))
+    chains = [make_chain(Y, scale * X, labels, KERNEL.theta, prior) for scale in (1, 2)]
+    expected = [reference.log_evidence(chain.point, Y, labels, prior, BOUNDS) for chain in chains]
+    assert_allclose(core.estimate_evidence(chains, Y, COVARIANCE), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("spread, quick", [(0.7, True), (30, False)])
+def test_the_quick_likelihood_stays_near_the_exact_one(spread, quick):
+    rng, prior, labels = np.random.default_rng(0), make_prior(2), np.zeros(250, int)
+    X = spread * rng.normal(size=(250, 2))
+    Y = draw_data(X, KERNEL.theta, rng)
+    likelihood = core.QuickLikelihood(Y, InducingKernel(KERNEL).basis(X[:1], KERNEL.theta))
+    arguments = prior.native(labels), X, KERNEL.theta, *BOUNDS.T, np.full(503, 100.0), 0.01, 2, 0
+    core.advance_chains([chain := core.WarpedChain(likelihood, *arguments)], 1, True)
+    assert (likelihood.n_inducing > 0) == quick
+    value, gradient = chain.energy(chain.point)
+    exact = reference.energy(chain.point, Y, chain.labels, prior, BOUNDS)[0]
+    assert -1e-6 < value - exact < (4 if quick else 1e-6)
+    direction = 1e-5 * rng.normal(size=503)
+    rise = chain.energy(chain.point + direction)[0] - chain.energy(chain.point - direction)[0]
+    assert_allclose(gradient @ direction, rise / 2, rtol=1e-4)
 
 
 def test_the_predictive_t_is_a_ratio_of_marginals():
@@ -152,7 +180,10 @@ def test_patch_densities_are_sums_of_gaussians_over_the_observed_entries(m, q, d
     means, spans, labels = rng.normal(size=(m, d)), rng.normal(size=(m, q, d)), np.arange(m) % 3 - 1
     weights, variances = rng.dirichlet(np.ones(m)), rng.uniform(0.1, 1, m)
     patches = Patches(means, spans, labels, weights, means, spans, variances)
-    Y = np.where(rng.random((6, d)) < 0.3, np.nan, rng.normal(size=(6, d)))
+    Y = rng.normal(size=(19, d))  # A run of complete rows, of like gaps and of unlike ones.
+    Y[10:13, 0] = Y[13:][rng.random((6, d)) < 0.3] = np.nan
+    alone = [patches.log_density(y[np.newaxis])[0] for y in Y]
+    assert_allclose(alone, patches.log_density(Y), atol=1e-13)
     for y, total, joint in zip(Y, patches.log_density(Y), patches.log_joint(Y, 2), strict=True):
         seen, logs = ~np.isnan(y), np.log(weights)
         for i in range(m * seen.any()):

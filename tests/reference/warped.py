@@ -53,6 +53,24 @@ def energy(point, Y, labels, prior, bounds):
     return value, np.r_[(by_latents - slope).ravel(), by_logits]
 
 
+def log_evidence(point, Y, labels, prior, bounds):
+    """The log density of a point, plus each latent's entropy given the others. Y may have NaNs."""
+    X, shares = point[:-3].reshape(len(Y), -1), expit(point[-3:])
+    s, length, v = np.exp(bounds[:, 0] + (bounds[:, 1] - bounds[:, 0]) * shares)
+    value = log_prior(X, labels, prior)[0] + np.log(shares * (1 - shares)).sum()
+    shapes = [_posterior(X[labels == label], prior) for label in labels]
+    precisions = np.array([nu * np.linalg.inv(S) for _, nu, _, S in shapes])
+    for y in Y.T:
+        seen = ~np.isnan(y)
+        steps = (X[seen] - X[seen, np.newaxis]) / length
+        smooth = s * np.exp(-np.square(steps).sum(axis=2) / 2)
+        inverse = np.linalg.inv(smooth + v * np.eye(seen.sum()))
+        value += (np.linalg.slogdet(inverse / (2 * np.pi))[1] - y[seen] @ inverse @ y[seen]) / 2
+        slopes = np.einsum("ij,j,ijq->iq", smooth, inverse @ y[seen], steps) / length
+        precisions[seen] += np.einsum("i,ia,ib->iab", inverse.diagonal(), slopes, slopes)
+    return value - np.linalg.slogdet(precisions)[1].sum() / 2
+
+
 def _log_predictive(x, members, prior):
     r, nu, u, S = _posterior(members, prior)
     q, length = prior.q, (x - u) @ np.linalg.solve(S, x - u)

@@ -7,7 +7,7 @@
 
 namespace kernfold {
 namespace {
-constexpr int kSplitsPerStep = 2;
+constexpr int kSplitsPerStep = 2, kStepsPerRenewal = 2;
 constexpr double kMassRate = 0.06, kMostMassRatio = 10;
 constexpr double kEdge = 0.01;  // A start keeps this share of its range from either bound.
 
@@ -72,8 +72,19 @@ std::optional<double> WarpedChain::energy(VectorView point, Vector& gradient) {
   return value;
 }
 
+double WarpedChain::log_prior() const {
+  RowMatrix dX = RowMatrix::Zero(n_, q_);
+  double value = prior_->evaluate(latents(), dX);
+  for (double logit : point_.tail(moving_.size()))
+    value += std::log(logistic(logit) * logistic(-logit));
+  return value;
+}
+
 void WarpedChain::step(bool adapt) {
   const Eigen::Map<const RowMatrix> X(point_.data(), n_, q_);
+  auto* quick = dynamic_cast<QuickLikelihood*>(likelihood_.get());
+  if (quick && (adapt ? steps_ % kStepsPerRenewal : steps_) == 0) quick->renew(X, theta(), random_);
+  ++steps_;
   prior_->sweep(X, random_);
   for (int k = 0; k < kSplitsPerStep; ++k) prior_->split_or_merge(X, random_);
 
@@ -99,24 +110,21 @@ Vector WarpedChain::theta() const {
   return parameters.tail(lower_.size());
 }
 
-std::vector<Trace> advance(const std::vector<WarpedChain*>& chains, Index steps, bool adapt) {
-  require(steps >= 0, "The number of steps cannot be negative.");
+void require_separate(const std::vector<WarpedChain*>& chains) {
   std::set<const Likelihood*> likelihoods;
   for (const WarpedChain* chain : chains)
     require(chain && likelihoods.insert(chain->likelihood()).second,
             "Each chain needs a likelihood of its own.");
-  std::vector<Trace> traces(chains.size());
+}
+
+Vector advance(const std::vector<WarpedChain*>& chains, Index steps, bool adapt) {
+  require(steps >= 0, "The number of steps cannot be negative.");
+  require_separate(chains);
+  Vector energies(chains.size());
   parallel_for(chains.size(), max_threads(), [&](Index task, int) {
-    WarpedChain& chain = *chains[task];
-    Trace& trace = traces[task];
-    trace.labels.resize(steps, chain.labels().size());
-    trace.energies.resize(steps);
-    for (Index i = 0; i < steps; ++i) {
-      chain.step(adapt);
-      trace.labels.row(i) = chain.labels();
-      trace.energies[i] = chain.hmc().energy();
-    }
+    for (Index i = 0; i < steps; ++i) chains[task]->step(adapt);
+    energies[task] = chains[task]->hmc().energy();
   });
-  return traces;
+  return energies;
 }
 }  // namespace kernfold

@@ -2,6 +2,7 @@
 #pragma once
 #include "gp/latent/fit.hpp"
 #include "gp/mixture/partition.hpp"
+#include "gp/mixture/quick_likelihood.hpp"
 
 namespace kernfold {
 // A Markov chain over the latents X, the likelihood's theta and the labels. A step draws the labels
@@ -17,12 +18,16 @@ class WarpedChain {
               Vector theta, Vector lower, Vector upper, Vector masses, HmcOptions options,
               Random::result_type seed);
 
-  // With `adapt`, also tunes the leapfrog step and the masses. Such steps are burn-in.
+  // With `adapt`, also tunes the leapfrog step and the masses, and renews a QuickLikelihood. Such
+  // steps are burn-in.
   void step(bool adapt);
 
   // Minus the log density, up to a constant, of a point: X and then the logits.
   std::optional<double> energy(VectorView point, Vector& gradient);
 
+  double log_prior() const;  // The part of the log density at point() that is not the likelihood.
+
+  const MixturePrior& prior() const { return *prior_; }
   const Vector& point() const { return point_; }
   RowMatrix latents() const;
   Vector theta() const;
@@ -36,7 +41,7 @@ class WarpedChain {
   std::shared_ptr<Likelihood> likelihood_;
   std::shared_ptr<MixturePrior> prior_;
   LatentObjective objective_;
-  Index n_, q_;
+  Index n_, q_, steps_ = 0;
   Vector lower_, upper_, masses_, point_, last_gradient_;
   Vector parameters_, d_parameters_;  // As the objective has them.
   std::vector<Index> moving_;
@@ -44,12 +49,9 @@ class WarpedChain {
   Random random_;
 };
 
-// What a chain passed through: a row or an entry for each step.
-struct Trace {
-  Eigen::Matrix<int, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> labels;
-  Vector energies;
-};
+// Throws if two share a likelihood, and so could not run side by side.
+void require_separate(const std::vector<WarpedChain*>& chains);
 
-// Takes `steps` steps of each chain, on separate threads. No two may share a likelihood.
-std::vector<Trace> advance(const std::vector<WarpedChain*>& chains, Index steps, bool adapt);
+// Takes `steps` steps of each chain, on separate threads. Returns the energies that they end at.
+Vector advance(const std::vector<WarpedChain*>& chains, Index steps, bool adapt);
 }  // namespace kernfold

@@ -96,4 +96,12 @@ void Cluster::add_gradient(const double* x, double* dx) const {
     dx[i] -= (prior_.degrees + n_) * work_[i];
   }
 }
+
+// The gradient at x is minus the precision times x - u.
+Matrix Cluster::precision() const {
+  Matrix negated = Matrix::Zero(q_, q_);
+  for (Index a = 0; a < q_; ++a)
+    add_gradient(Vector(u_ + Vector::Unit(q_, a)).data(), negated.col(a).data());
+  return -negated;
+}
 }  // namespace kernfold

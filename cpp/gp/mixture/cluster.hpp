@@ -10,7 +10,7 @@ struct ClusterPrior {
 };
 
 // The points of one Gaussian cluster, with its mean and precision integrated out.
-// Points are arrays of q numbers. Nothing allocates after construction.
+// Points are arrays of q numbers. Only precision() allocates after construction.
 class Cluster {
  public:
   Cluster(Index q, ClusterPrior prior);
@@ -25,6 +25,8 @@ class Cluster {
 
   // Adds the gradient of log_marginal() by x, which is one of its points.
   void add_gradient(const double* x, double* dx) const;
+
+  Matrix precision() const;  // The expected one, given its points.
 
  private:
   void update(const double* x, int sign);

@@ -45,6 +45,14 @@ double MixturePrior::evaluate(RowMatrixView X, RowMatrix& dX) const {
   return value;
 }
 
+std::vector<Matrix> MixturePrior::precisions(RowMatrixView X) const {
+  gather(X);
+  std::vector<Matrix> of_clusters, of_latents;
+  for (int c = 0; c < count_; ++c) of_clusters.push_back(clusters_[c].precision());
+  for (int label : labels_) of_latents.push_back(of_clusters[label]);
+  return of_latents;
+}
+
 // The last cluster takes the number of the empty one.
 void MixturePrior::drop(int empty) {
   std::swap(clusters_[empty], clusters_[--count_]);

@@ -28,6 +28,9 @@ class MixturePrior final : public LatentPrior {
   // It is a Metropolis-Hastings step, and returns whether that was accepted.
   bool split_or_merge(RowMatrixView X, Random& random);
 
+  // For each latent, the expected precision of its cluster.
+  std::vector<Matrix> precisions(RowMatrixView X) const;
+
   const Labels& labels() const { return labels_; }
   Index dimensions() const { return q_; }
 

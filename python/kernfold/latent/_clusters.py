@@ -47,10 +47,6 @@ class ClusterPrior:
         root: Any = np.linalg.cholesky(scale).T
         return X.sum(axis=0) / strength, root, degrees
 
-    def precision(self, X: Array) -> Array:
-        """The expected precision of a cluster with the latents X."""
-        return (self.degrees + len(X)) * np.linalg.inv(self._scatter(X))
-
     def _scatter(self, X: Array) -> Array:
         centre = X.sum(axis=0) / (self.strength + len(X))
         steps = X - centre

@@ -13,6 +13,8 @@ from kernfold._validation import Array, Cached
 from kernfold.latent._groupings import renumber
 from kernfold.latent._rows import Indices
 
+_BLOCK = 2000  # Rows in one sparse product, which does not hear Ctrl-C.
+
 
 @dataclass(eq=False)
 class Coassignment(Cached):
@@ -43,7 +45,10 @@ class Coassignment(Cached):
         Clusters that are more often together than not are joined, unless `keep_count`. Then each
         row goes to the cluster with whose rows it is most often found.
         """
-        overlaps = (self._members.T @ self._members).power(2).sum(axis=1) / len(self.draws)
+        n = self.draws.shape[1]
+        parts = (self._members[first : first + _BLOCK] for first in range(0, n, _BLOCK))
+        shared: Any = sum(part.T @ part for part in parts)
+        overlaps = shared.power(2).sum(axis=1) / len(self.draws)
         gains = np.add.reduceat(overlaps - self._members.sum(axis=0) ** 2 / 2, self._firsts)
         labels = renumber(self.draws[gains.argmax()])
         while not keep_count and labels.max() > 0:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kernfold._validation import Array
+from kernfold.gp._hyperparameters import count_theta
 from kernfold.gp._inducing import InducingKernel, choose_inducing
 from kernfold.latent._ascent import State, condition
 from kernfold.latent._decoder import Decoder
@@ -51,4 +52,4 @@ class InducingWarp(Warp):
         return InducingKernel(self.kernel).bound(self.rows, self._inducing(theta).shape)
 
     def _inducing(self, theta: Array) -> Array:
-        return theta[: len(theta) - self.kernel.n_dims].reshape(-1, self.prior.q)
+        return theta[: len(theta) - count_theta(self.kernel)].reshape(-1, self.prior.q)

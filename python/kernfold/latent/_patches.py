@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import logsumexp
 
 from kernfold._native import core
 from kernfold._validation import Array, Cached
@@ -22,7 +21,7 @@ from kernfold.latent._rows import Indices
 UNSEEN = -1  # The label of patches from a cluster that has no training row.
 
 
-def slopes(posterior: Posterior, X: Array) -> Array:
+def _slopes(posterior: Posterior, X: Array) -> Array:
     """The derivatives (n, q, d) of the predicted mean, by differences."""
     step, mean = 1e-5, posterior.predict(X)[0]
     moved = [posterior.predict(X + step * unit)[0] for unit in np.eye(X.shape[1])]
@@ -74,7 +73,7 @@ class Patches(Cached):
             np.concatenate(owners),
             np.concatenate(weights),
             means,
-            frame @ slopes(posterior, at),
+            frame @ _slopes(posterior, at),
             np.maximum(variances, 1e-12),
         )
 
@@ -90,13 +89,12 @@ class Patches(Cached):
 
     def log_density(self, Y: Array) -> Array:
         """Over the entries that are not NaN."""
-        return logsumexp(self._native.log_densities(Y), axis=1)
+        return np.logaddexp.reduce(self._native.log_densities(Y), axis=1)
 
     def log_joint(self, Y: Array, n_labels: int) -> Array:
         """log p(row, label), with a column for each label."""
-        present = np.unique(self.labels)
         joint = np.full((len(Y), n_labels + 1), -np.inf)
-        joint[:, present] = self._native.log_densities(Y)
+        joint[:, self._groups[0]] = self._native.log_densities(Y)
         return joint[:, :UNSEEN]
 
     def place(self, Y: Array) -> tuple[Array, Indices]:
@@ -111,12 +109,21 @@ class Patches(Cached):
         return self.latents[chosen] + moves[:, 0], self.labels[chosen]
 
     def sample(self, n_samples: int, rng: np.random.RandomState) -> Array:
-        chosen = rng.choice(len(self.weights), n_samples, p=self.weights / self.weights.sum())
+        chosen = self._cumulative.searchsorted(rng.random_sample(n_samples), side="right")
         rows = rng.standard_normal((n_samples, self.means.shape[1]))
         rows *= np.sqrt(self.variances[chosen, np.newaxis])
         for span in self.spans.transpose(1, 0, 2):
             rows += rng.standard_normal((n_samples, 1)) * span[chosen]
         return rows + self.means[chosen]
+
+    @cached_property
+    def _cumulative(self) -> Array:
+        sums = np.cumsum(self.weights)
+        return sums / sums[-1]
+
+    @cached_property
+    def _groups(self) -> tuple[Indices, Indices]:
+        return np.unique(self.labels, return_counts=True)
 
     @cached_property
     def _order(self) -> Indices:
@@ -130,7 +137,7 @@ class Patches(Cached):
             self.spans[order].reshape(len(order), -1),
             self.variances[order],
             np.log(self.weights[order]),
-            np.cumsum(np.unique(self.labels, return_counts=True)[1]),
+            np.cumsum(self._groups[1]),
         )
 
 
@@ -148,8 +155,8 @@ class PatchDecoder:
     def decode(self, Z: Array, with_std: bool) -> tuple[Array, Array]:
         return self.base.decode(Z, with_std)
 
-    def fill(self, Y: Array) -> tuple[Array, Array]:
-        return self.base.fill(Y)
+    def fill(self, Y: Array, with_std: bool = True) -> tuple[Array, Array]:
+        return self.base.fill(Y, with_std)
 
     def recognise(self, Y: Array) -> Indices:
         """Which distinct training row each row is, or -1."""

@@ -1,12 +1,13 @@
 """Choose where the chains of a warped mixture begin, by racing short chains from many starts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from kernfold._native import core
+from kernfold._progress import Report
 from kernfold._validation import Array
 from kernfold.latent._groupings import Graph, k_means, renumber
 from kernfold.latent._layouts import Unroller, with_width
@@ -14,7 +15,7 @@ from kernfold.latent._rows import Indices
 from kernfold.latent._starts import Starts
 from kernfold.latent._warp import Draw, Warp
 
-ROUNDS = 3
+ROUNDS = 4  # The last admits no newcomer, so that none wins on one lucky reading.
 _STEPS, _READINGS = 36, 6  # In a round; the evidence is read over the last half of them.
 _MOST_GROUPS, _ENTRANTS, _SURVIVORS, _VARIANTS = 20, 8, 4, 3
 _SEPARATION_WEIGHT = 10.0
@@ -44,15 +45,15 @@ class Race:
         self._graph = Graph(self._starts.filled)
         self._unroll = Unroller(scale * self._starts.filled, warp.prior.q)
 
-    def run(self, init: str | Array, count: int, report: Callable[[int], None]) -> list[Draw]:
+    def run(self, init: str | Array, count: int, report: Report) -> list[Draw]:
         """`count` starts, the best first. A start that is far ahead is given more than once."""
         automatic = isinstance(init, str) and init == "auto"
         runners = self._entrants() if automatic else self._given(init)
         for done in range(1, ROUNDS + 1):
             runners = self._round(runners, self._steps)[:_SURVIVORS]
-            if automatic and done < ROUNDS:
+            if automatic and done < ROUNDS - 1:
                 runners += self._variants(runners)
-            report(done)
+            report(done, -runners[0].score)
         weights = np.exp([(runner.score - runners[0].score) / _SCORE_NOISE for runner in runners])
         places = np.searchsorted(np.cumsum(weights / weights.sum()), np.arange(0.5, count) / count)
         return [Draw.of(runners[place].chain) for place in np.r_[0, places[1:]]]
@@ -111,7 +112,7 @@ class Race:
         evidence = np.zeros(len(chains))
         for _ in range(_READINGS):
             core.advance_chains(chains, between, True)
-            evidence += [self._warp.log_evidence(chain) / _READINGS for chain in chains]
+            evidence += self._warp.log_evidence(chains) / _READINGS
         n, d = self._warp.rows.shape
         credit = _CLUSTER_CREDIT * (1 - 2 * self._graph.allowance)  # Both favour more clusters.
         for runner, value in zip(runners, evidence, strict=True):

@@ -1,6 +1,5 @@
 """Run the chains of a warped mixture, and keep what the fitted model needs of them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -9,6 +8,7 @@ from scipy.spatial import KDTree
 from sklearn.metrics import adjusted_rand_score
 
 from kernfold._native import core
+from kernfold._progress import Report
 from kernfold._validation import Array
 from kernfold.latent._coassignment import Coassignment
 from kernfold.latent._patches import UNSEEN, Patches
@@ -28,9 +28,7 @@ class Run:
     step_sizes: Array
 
     @classmethod
-    def of(
-        cls, warp: Warp, starts: list[Draw], steps: int, report: Callable[[int, float], None]
-    ) -> "Run":
+    def of(cls, warp: Warp, starts: list[Draw], steps: int, report: Report) -> "Run":
         """The first half of the steps are burn-in.
 
         On many rows a chain keeps the number of clusters that it starts with. It would split each
@@ -43,9 +41,9 @@ class Run:
         whole = kept[:: -(-n_draws * len(chains) // _MOST_STATES)]
         done, labels, states = 0, [], []
         for stop in np.unique(np.r_[np.arange(burn_in, 0, -_STRIDE), kept]):
-            traces = core.advance_chains(chains, stop - done, stop <= burn_in)
+            energies = core.advance_chains(chains, stop - done, stop <= burn_in)
             done = int(stop)
-            report(done, float(np.mean([trace.energies[-1] for trace in traces])))
+            report(done, energies.mean())
             if stop in kept:
                 labels.append([chain.labels for chain in chains])
             if stop in whole:

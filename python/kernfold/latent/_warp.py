@@ -1,20 +1,27 @@
 """A warped mixture of given rows: what its chains run on, and what their states imply."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, WhiteKernel
 
 from kernfold._native import core
 from kernfold._validation import Array
 from kernfold.gp._covariance import leaves, translate
+from kernfold.gp._hyperparameters import count_theta, with_theta
+from kernfold.gp._inducing import InducingKernel
+from kernfold.gp._summands import has_noise
 from kernfold.latent._clusters import ClusterPrior
 from kernfold.latent._decoder import Decoder, exact_decoder
-from kernfold.latent._descent import Box, smoother
+from kernfold.latent._descent import Box, require_finite_start, smoother
+from kernfold.latent._groupings import renumber
 from kernfold.latent._kernels import noise_variance
-from kernfold.latent._patches import Patches, slopes
-from kernfold.latent._rows import Indices
+from kernfold.latent._patches import Patches
+from kernfold.latent._rows import Indices, map_blocks
+from kernfold.latent._survey import FEWEST_SAMPLED
 
 _FIRST_STEP, _MOST_LEAPS, _DESCENT = 0.1, 16, 10
 _WIDEST = 12.0  # A log hyperparameter with no bound stays this near its start.
@@ -35,12 +42,16 @@ class Draw(NamedTuple):
 
 @dataclass(eq=False)
 class Warp:
-    """The exact model of `rows`, which are distinct, in the model's units and may have NaNs."""
+    """The exact model of `rows`, which are distinct, in the model's units and may have NaNs.
+
+    If `quick`, its chains may run on a bound that stays within a few nats of the likelihood.
+    """
 
     rows: Array
     kernel: Kernel
     prior: ClusterPrior
     rng: np.random.Generator
+    quick: bool = False
 
     def settle(self, latents: Array, labels: Indices) -> Draw:
         """A short descent from a layout, to about where a chain would be at equilibrium.
@@ -48,32 +59,30 @@ class Warp:
         A longer one shrinks the latents and the noise, and a chain is slow to undo that. For the
         same reason the length scales are held and the noise has a floor.
         """
-        box, kinds = self._box(), self._kinds()
+        box, kinds = Box(*map(np.copy, self._box)), self._kinds
         held, noise = ~np.isin(kinds, ["signal", "noise"]), kinds == "noise"
         box.lower[noise] = np.clip(np.log(_LEAST_STARTING_NOISE), box.lower, box.start)[noise]
         box.lower[held] = box.upper[held] = box.start[held]
         latents = latents + 0.01 * self.rng.standard_normal(latents.shape)
         objective = core.LatentObjective(
-            self._likelihood(box.start), self.prior.native(labels), core.FreeLatents(*latents.shape)
+            core.ExactLikelihood(self.rows, self._covariance),
+            self.prior.native(labels),
+            core.FreeLatents(*latents.shape),
         )
         fit = core.LatentFit(
             objective, *Box.free(latents).then(box), 10, 0.0, smoother(*latents.shape)
         )
         fit.advance(_DESCENT)
-        if not np.isfinite(fit.loss):
-            raise np.linalg.LinAlgError(
-                "The kernel's covariance matrix is not positive definite at the start of the fit. "
-                "Raise the noise level of its WhiteKernel term."
-            )
+        require_finite_start(fit.loss)
         return Draw(objective.latents(fit.solution), labels, fit.solution[latents.size :])
 
     def chain(self, draw: Draw, keep_count: bool = False) -> Any:
         """A chain that starts at `draw`. With `keep_count`, no cluster can appear or vanish."""
-        (n, d), box = self.rows.shape, self._box()
+        (n, d), box = self.rows.shape, self._box
         fixed, theta = np.split(draw.theta, [len(draw.theta) - len(box.start)])
         margin = 0.02 * (box.upper - box.lower)
         theta = np.clip(theta, box.lower + margin, box.upper - margin)
-        masses = np.where(self._kinds() == "noise", float(n * d), 300.0)[box.lower < box.upper]
+        masses = np.where(self._kinds == "noise", float(n * d), 300.0)[box.lower < box.upper]
         return core.WarpedChain(
             self._likelihood(draw.theta),
             replace(self.prior, finite=self.prior.finite or keep_count).native(draw.labels),
@@ -90,13 +99,23 @@ class Warp:
         return draw
 
     def extend(self, draw: Draw, rows: Array, own: Indices) -> Draw:
-        """The draw for all of `rows`, among which this model's are at the indices `own`."""
-        latents, labels = self.patches(draw, 4000).seen().place(rows)
+        """The draw for all of `rows`, among which this model's are at the indices `own`.
+
+        Clusters of a few rows come and go in a chain, so an inferred number leaves them out.
+        """
+        lasting = np.bincount(draw.labels)[draw.labels] >= FEWEST_SAMPLED
+        if lasting.any() and not self.prior.finite:
+            nearest = KDTree(draw.latents[lasting]).query(draw.latents)[1]
+            draw = draw._replace(labels=renumber(draw.labels[lasting][nearest]))
+        patches: Any = self.patches(draw, 4000).seen()
+        latents, labels = map_blocks(
+            lambda part: patches.place(rows[part]), len(rows), rows.shape[1], lambda *_: None
+        )
         latents[own], labels[own] = draw.latents, draw.labels
-        return Draw(latents, labels, draw.theta)
+        return Draw(latents, labels.astype(np.intp), draw.theta)
 
     def kernel_at(self, draw: Draw) -> Kernel:
-        return self.kernel.clone_with_theta(draw.theta[len(draw.theta) - self.kernel.n_dims :])
+        return with_theta(self.kernel, draw.theta[len(draw.theta) - count_theta(self.kernel) :])
 
     def decoder(self, draw: Draw, counts: Array | None = None) -> Decoder:
         counts = np.ones(len(self.rows)) if counts is None else counts
@@ -106,20 +125,9 @@ class Warp:
         posterior = self.decoder(draw).posterior
         return Patches.draw(posterior, self.prior, *draw[:2], count, self.rng, repeats)
 
-    def log_evidence(self, chain: Any) -> float:
-        """A noisy estimate, up to a constant, of the log probability of a chain's mode.
-
-        That is its log density plus the entropy of the latents, each taken as a Gaussian given the
-        others. The density alone would favour whichever chain has squeezed its latents most.
-        """
-        draw = Draw.of(chain)
-        posterior = self.decoder(draw).posterior
-        J = slopes(posterior, draw.latents) * ~np.isnan(self.rows)[:, np.newaxis]
-        precisions = J @ J.mT * posterior.factor.inverse_diagonal().reshape(-1, 1, 1)
-        for label in range(draw.labels.max() + 1):
-            members = draw.labels == label
-            precisions[members] += self.prior.precision(draw.latents[members])
-        return -chain.energy(chain.point)[0] - np.linalg.slogdet(precisions)[1].sum() / 2
+    def log_evidence(self, chains: list[Any]) -> Array:
+        """Noisy estimates, up to a constant, of the log probability of each chain's mode."""
+        return core.estimate_evidence(chains, self.rows, self._covariance)
 
     def reseat(self, draw: Draw, rows: Indices) -> Indices:
         """Labels with each of `rows` in the cluster that predicts it best when it is left out.
@@ -135,19 +143,33 @@ class Warp:
         return labels
 
     def _noise(self, theta: Array) -> float:
-        return max(1e-10, noise_variance(self.kernel.clone_with_theta(theta), self.prior.q))
+        return max(1e-10, noise_variance(with_theta(self.kernel, theta), self.prior.q))
 
     def _likelihood(self, theta: Array) -> Any:
-        return core.ExactLikelihood(self.rows, translate(self.kernel))
+        if self.quick and has_noise(self.kernel):
+            return core.QuickLikelihood(self.rows, self._basis)
+        return core.ExactLikelihood(self.rows, self._covariance)
 
+    @cached_property
+    def _covariance(self) -> Any:
+        return translate(self.kernel)
+
+    @cached_property
+    def _basis(self) -> Any:
+        return InducingKernel(self.kernel).basis(np.ones((1, self.prior.q)), self._box.start)
+
+    @cached_property
     def _box(self) -> Box:
         with np.errstate(divide="ignore"):
             start, lower, upper, units = Box.of_kernel(self.kernel, len(self.rows))
         lower, upper = np.maximum(lower, start - _WIDEST), np.minimum(upper, start + _WIDEST)
         return Box(np.clip(start, lower, upper), lower, upper, units)
 
+    @cached_property
     def _kinds(self) -> Any:
         """What each entry of the kernel's theta is."""
         names = {ConstantKernel: "signal", WhiteKernel: "noise"}
         parts = list(leaves(self.kernel))
-        return np.repeat([names.get(type(p), "shape") for p in parts], [p.n_dims for p in parts])
+        return np.repeat(
+            [names.get(type(p), "shape") for p in parts], list(map(count_theta, parts))
+        )

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kernfold._blas import serial_blas
 from kernfold._memory import require_memory
-from kernfold._progress import progress
+from kernfold._progress import Report, progress
 from kernfold._validation import Array, atomic_fit
 from kernfold._warnings import warn
 from kernfold.latent._base import LatentModel
@@ -29,6 +29,7 @@ from kernfold.latent._rows import Indices, distinct_rows
 from kernfold.latent._sampling import EXACT_ROWS, Run, labelled_patches
 from kernfold.latent._sparse import check_choice
 from kernfold.latent._starts import check_init
+from kernfold.latent._survey import survey
 from kernfold.latent._units import Units, on_grid
 from kernfold.latent._warp import Draw, Warp
 
@@ -144,14 +145,14 @@ class WarpedMixture(ClusterMixin, LatentModel):
         first, which = distinct_rows(Y)
         if (which < 0).any():
             raise ValueError(f"Row {which.argmin()} of X has no observed entry to cluster it by.")
-        warp = self._warp(on_grid(Y[first]))
+        warp, steps = self._warp(on_grid(Y[first])), self.max_iter
         with (
             serial_blas(),
-            progress(type(self).__name__, ROUNDS + self.max_iter, self.verbose) as report,
+            progress(type(self).__name__, 2 * steps, self.verbose) as report,
         ):
             init = init if isinstance(init, str) else init[first]
-            starts = self._race(warp, init, lambda done: report(done, None))
-            run = Run.of(warp, starts, self.max_iter, lambda done, e: report(ROUNDS + done, e))
+            starts = self._race(warp, init, lambda done, e: report(done * steps // ROUNDS, e))
+            run = Run.of(warp, starts, steps, lambda done, e: report(steps + done, e))
             self._summarise(warp, run, Y[first], which)
         if self.acceptance_rate_.min() < _LOW_ACCEPTANCE:
             warn(
@@ -163,24 +164,27 @@ class WarpedMixture(ClusterMixin, LatentModel):
 
     def predict(self, X: ArrayLike) -> Indices:
         """The likeliest cluster of each row. A training row gets its own."""
-        return self.predict_proba(X).argmax(axis=1)
+        return self._map_rows("predict", X, lambda Y: self._probabilities(Y).argmax(axis=1)).astype(
+            np.intp
+        )
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Each row's probability of each cluster, given that it is in one of them.
 
         For a training row, these are in proportion to its mean co-assignment with their rows.
         """
-        Y = self._new_rows(X)[1]
-        known = self._decoder.recognise(Y)
-        chances = self._chances[known]
-        joint = self._decoder.density.log_joint(Y[known < 0], self.n_clusters_)
-        chances[known < 0] = softmax(joint, axis=1)
-        return chances
+        return self._map_rows("predict_proba", X, self._probabilities)
 
     @property
     def coassignment_(self) -> Array:
         check_is_fitted(self)
         return self._coassignment.matrix
+
+    def _probabilities(self, Y: Array) -> Array:
+        known = self._decoder.recognise(Y)
+        chances, new = self._chances[known], known < 0
+        chances[new] = softmax(self._decoder.density.log_joint(Y[new], self.n_clusters_), axis=1)
+        return chances
 
     def _warp(self, rows: Array) -> Warp:
         """Check the parameters, and make the model of these distinct rows."""
@@ -196,6 +200,7 @@ class WarpedMixture(ClusterMixin, LatentModel):
                 raise ValueError(
                     f"n_clusters={self.n_clusters} is more than the {len(rows)} distinct rows of X."
                 )
+        self._require_room_to_fit(*rows.shape)
         q = self.n_components
         kernel = _default_kernel() if self.kernel is None else check_kernel(self.kernel, q)
         prior = ClusterPrior(q, 0.01, q + 2.0, 0.05, self.concentration, bool(self.n_clusters))
@@ -207,16 +212,31 @@ class WarpedMixture(ClusterMixin, LatentModel):
                 f"An exact warped mixture of {n:,} rows",
                 'Set n_inducing="auto".',
             )
-            return Warp(rows, kernel, prior, rng)
+            return Warp(rows, kernel, prior, rng, automatic)
         return InducingWarp(
-            rows, kernel, prior, rng, None if automatic else int(self.n_inducing or 0)
+            rows, kernel, prior, rng, True, None if automatic else int(self.n_inducing or 0)
         )
 
-    def _race(self, warp: Warp, init: str | Array, report: Any) -> list[Draw]:
+    def _require_room_to_fit(self, n: int, d: int) -> None:
+        """For the patches, the draws, the chains and the race, whatever the likelihood."""
+        q, raced = float(self.n_components), min(n, self._count_raced())
+        require_memory(
+            3 * (_PATCHES + _PLACING_PATCHES) * (q + 1) * (d + q)
+            + n * (1200.0 + 4 * d + 12 * q * self.n_chains)
+            + raced * (32 + self.n_chains) * (raced + 4.0 * d),
+            f"A warped mixture of {n:,} rows and {d:,} columns",
+            "Fit a sample of the rows, reduce the columns with PCA, or lower n_clusters, "
+            "n_components or n_chains.",
+        )
+
+    def _count_raced(self) -> int:
+        return max(EXACT_ROWS, 4 * int(self.n_clusters or 0))
+
+    def _race(self, warp: Warp, init: str | Array, report: Report) -> list[Draw]:
         """A start for each chain, from an exact model of all the rows or of a sample."""
-        n, size = len(warp.rows), max(EXACT_ROWS, 4 * (self.n_clusters or 0))
-        own = np.sort(warp.rng.permutation(n)[:size])
-        small = Warp(warp.rows[own], warp.kernel, warp.prior, warp.rng)
+        n, size = len(warp.rows), self._count_raced()
+        own = survey(warp.rows, size, warp.rng)
+        small = Warp(warp.rows[own], warp.kernel, warp.prior, warp.rng, warp.quick)
         race = Race(small, self.n_clusters, self.max_iter)
         starts = race.run(init if isinstance(init, str) else init[own], self.n_chains, report)
         return [warp.adopt(small.extend(s, warp.rows, own) if n > size else s) for s in starts]

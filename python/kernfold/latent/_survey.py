@@ -1,0 +1,64 @@
+"""A few hundred rows that stand for many, with every small group that lies apart among them."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.neighbors import NearestNeighbors
+
+from kernfold._validation import Array
+from kernfold.latent._rows import Indices
+from kernfold.latent._starts import Starts
+
+FEWEST_SAMPLED = 5  # A cluster with fewer rows of a survey is one of chance.
+_MOST_SEARCHED, _LINKS, _SAMPLED_LINKS = 30_000, 7, 3
+_SMALLEST_ISLAND, _ROWS_PER_ISLAND, _ROOM = 8, 20, 4.0
+
+
+def survey(rows: Array, size: int, rng: np.random.Generator) -> Indices:
+    """`size` of the rows in their order: random ones, and enough of each island to show it."""
+    order = rng.permutation(len(rows))[: max(size, _MOST_SEARCHED)]
+    if len(order) > size:
+        found = islands(Starts(rows[order], 1, 0).filled, size)[: size // (2 * FEWEST_SAMPLED)]
+        quota = min(_ROWS_PER_ISLAND, size // (2 * max(1, len(found))))
+        ranks = np.arange(len(order))
+        for members in found:
+            ranks[members[:quota]] = -1
+        order = order[np.argsort(ranks, kind="stable")]
+    return np.sort(order[:size])
+
+
+def islands(Y: Array, size: int) -> list[Indices]:
+    """The groups that lie apart and have few rows among the first `size`, largest first.
+
+    Rows are linked if each is among the other's nearest, or if they are closer than the first
+    rows usually are to each other: a narrower gap would not show among those. Chance also
+    breaks such a graph, so an island must have a margin around it that is too wide for chance.
+    """
+    n = len(Y)
+    near_lengths, near = _nearest(Y, Y, _LINKS + 1)
+    far_lengths, far = _nearest(Y[:size], Y, _SAMPLED_LINKS)
+    lengths, ends = np.c_[near_lengths, far_lengths], np.c_[near, far]
+    radii = near_lengths[:, -1]
+    mutual = lengths <= np.minimum(radii[:, np.newaxis], radii[ends])
+    linked = mutual | (lengths <= np.median(far_lengths[:, -1]))
+    graph = sparse.coo_array((np.ones(linked.sum()), (linked.nonzero()[0], ends[linked])), (n, n))
+    groups = connected_components(graph.tocsr(), directed=False)[1]
+    sizes = np.bincount(groups)
+    few = np.bincount(groups[:size], minlength=len(sizes)) < np.minimum(sizes, _ROWS_PER_ISLAND)
+    solid, found = sizes >= _SMALLEST_ISLAND, []
+    # The local dimension (Levina and Bickel 2005) says how a ball's radius grows with its room.
+    widening = _ROOM ** np.log((radii[:, np.newaxis] + 1e-9) / (near_lengths[:, 1:] + 1e-9)).mean()
+    for group in np.flatnonzero(solid & few):
+        members, others = np.flatnonzero(groups == group), Y[solid[groups] & (groups != group)]
+        gap = _nearest(others, Y[members], 1)[0].min() if len(others) else 0
+        if gap > 0.85 * widening * np.median(radii[members]):
+            found.append(members)
+    return sorted(found, key=len, reverse=True)
+
+
+def _nearest(known: Array, Y: Array, count: int) -> tuple[Array, Indices]:
+    """In parts, between which Ctrl-C is heard."""
+    search = NearestNeighbors(n_neighbors=count).fit(known)
+    step = max(16, 2**29 // known.size)
+    parts = [search.kneighbors(Y[first : first + step]) for first in range(0, len(Y), step)]
+    return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
