@@ -15,11 +15,16 @@ void bind_supervised(py::module_& m) {
   bind_part<LinearLatents, LatentMap, Matrix, Index>(m, "LinearLatents");
 
   py::classh<LaplaceLikelihood, Likelihood>(m, "LaplaceLikelihood", py::module_local())
-      .def(py::init<Matrix, Covariance, std::vector<Index>>())
+      .def(py::init<Matrix, Covariance, std::vector<Index>, double>())
       .def("modes", &LaplaceLikelihood::modes, py::return_value_policy::copy)
       .def("precisions", &LaplaceLikelihood::precisions, ReleaseGil());
-  m.def("laplace_predict", &laplace_predict, py::arg("covariance"), array("Z"), py::arg("modes"),
-        py::arg("precisions"), array("X"), ReleaseGil());
+  py::class_<LaplacePredictor>(m, "LaplacePredictor", py::module_local())
+      .def(
+          py::init([](Covariance covariance, RowMatrixView Z, Matrix modes, MatrixView precisions) {
+            py::gil_scoped_release release;
+            return LaplacePredictor(covariance, Z, modes, precisions);
+          }))
+      .def("predict", &LaplacePredictor::predict, array("X"), ReleaseGil());
 }
 
 const Binder supervised_binder(bind_supervised);

@@ -10,8 +10,6 @@
 namespace kernfold {
 namespace {
 constexpr Index kMostNewtonSteps = 100, kMostHalvings = 40;
-// Of the Newton decrement. The log determinant errs by about its square root.
-constexpr double kModeTolerance = 1e-14;
 
 // A v, with zeros in the padding. v may leave out the padding.
 Vector times(const PanelMatrix& A, const Vector& v) {
@@ -51,10 +49,11 @@ LaplaceLikelihood::Worker::Worker(Index n, Index m)
 }
 
 LaplaceLikelihood::LaplaceLikelihood(Matrix targets, Covariance covariance,
-                                     std::vector<Index> inducing)
+                                     std::vector<Index> inducing, double tolerance)
     : targets_(std::move(targets)),
       covariance_(std::move(covariance)),
       inducing_(std::move(inducing)),
+      tolerance_(tolerance),
       L_(inducing_.size()),
       features_(count_rows(), L_.size()),
       transposed_(L_.size(), count_rows()),
@@ -87,7 +86,7 @@ bool LaplaceLikelihood::factor_precision(Worker& worker) const {
     add_product(H, tile, worker.weighted, transposed_, all);
     for (Index i = tile.rows.begin; tile.lower_only && i < tile.rows.end; ++i) H(i, i) += 1;
   };
-  return worker.H.factor(fill, 1);
+  return worker.H.factor(fill, threads_);
 }
 
 // Newton's method, with its steps halved until they gain. Returns the column's log evidence.
@@ -101,7 +100,7 @@ std::optional<double> LaplaceLikelihood::find_mode(Index column, Worker& worker)
     if (!factor_precision(worker)) break;
     const Vector gradient = times(transposed_, worker.slope.matrix()).head(m) - w;
     Vector step = worker.H.solve(gradient);
-    if (step.dot(gradient) < kModeTolerance) {
+    if (step.dot(gradient) < tolerance_) {
       modes_.col(column) = w;
       return value - worker.H.log_determinant() / 2;
     }
@@ -120,15 +119,15 @@ void LaplaceLikelihood::add_feature_gradient(Index column, Worker& worker) const
   const Index m = L_.size();
   const Range all{0, features_.cols()};
   Eigen::ArrayXd h = worker.curvature * (worker.probability - 0.5);
-  for (Index first = 0; first < features_.rows(); first += kTile) {
-    const Range rows = piece(first / kTile, kTile, features_.rows());
+  parallel_for(count_pieces(features_.rows(), kTile), threads_, [&](Index task, int) {
+    const Range rows = piece(task, kTile, features_.rows());
     for (Index row = rows.begin; row < rows.end; row += kPanel)
       worker.solved.strip(row, all) = features_.strip(row, all);
     worker.H.whiten_rows(worker.solved, rows);
     for (Index row = rows.begin; row < rows.end; row += kPanel)
       h.segment<kPanel>(row) *= sum_of_squares(worker.solved, row);
     worker.H.unwhiten_rows(worker.solved, rows);
-  }
+  });
   const Vector s = worker.H.solve(times(transposed_, h.matrix()).head(m));
   const Eigen::ArrayXd by_f = worker.slope + h - worker.curvature * times(features_, s).array();
   for (Index row = 0; row < features_.rows(); row += kPanel) {
@@ -142,19 +141,31 @@ void LaplaceLikelihood::add_feature_gradient(Index column, Worker& worker) const
 
 // The value depends on Phi Phi' alone, so its derivative by k(X, Z) is D = dPhi L^-1, and that by
 // k(Z, Z) is -D' Phi L^-1 / 2.
-void LaplaceLikelihood::pull_back(PanelMatrix& D, RowMatrix* dX, Vector* d_theta) const {
+void LaplaceLikelihood::pull_back(PanelMatrix& D, RowMatrix* dX, Vector* d_theta,
+                                  int threads) const {
   const Index m = L_.size(), q = X_.values.cols();
-  L_.unwhiten_rows(D, {0, D.rows()});
+  parallel_for(count_pieces(D.rows(), kTile), threads,
+               [&](Index task, int) { L_.unwhiten_rows(D, piece(task, kTile, D.rows())); });
   PanelMatrix &transposed = workers_[0]->weighted, by_Z(m, m);
   transpose(D, transposed);
-  subtract_product(by_Z, whole(by_Z), transposed, transposed_, {0, count_rows()});
-  L_.unwhiten_rows(by_Z, {0, by_Z.rows()});
-  for (Index row = 0; row < by_Z.rows(); row += kPanel) by_Z.strip(row, {0, m}) /= 2;
+  const Index step = Cholesky::rows_per_task(m, threads);
+  parallel_for(count_pieces(m, step), threads, [&](Index task, int) {
+    const Range rows = piece(task, step, by_Z.rows());
+    subtract_product(by_Z, {rows, {0, by_Z.cols()}}, transposed, transposed_, {0, count_rows()});
+    L_.unwhiten_rows(by_Z, rows);
+    for (Index row = rows.begin; row < rows.end; row += kPanel) by_Z.strip(row, {0, m}) /= 2;
+  });
 
   Vector d_log_parameters = Vector::Zero(covariance_.count_parameters());
   Matrix d_rows = Matrix::Zero(D.rows(), q), dZ = Matrix::Zero(by_Z.rows(), q);
-  covariance_.add_gradient(X_, Z_, whole(D), D, {d_log_parameters.data(), &d_rows, &dZ});
-  covariance_.add_gradient(Z_, Z_, whole(by_Z), by_Z, {d_log_parameters.data(), &dZ, &dZ});
+  const auto add = [&](const Points& inputs, const PanelMatrix& W, Matrix& d_inputs) {
+    parallel_for(count_pieces(W.rows(), kTile), 1, [&](Index task, int) {
+      covariance_.add_gradient(inputs, Z_, {piece(task, kTile, W.rows()), {0, W.cols()}}, W,
+                               {d_log_parameters.data(), &d_inputs, &dZ});
+    });
+  };
+  add(X_, D, d_rows);
+  add(Z_, by_Z, dZ);
   for (Index j = 0; j < m; ++j) d_rows.row(inducing_[j]) += dZ.row(j);
   if (dX) *dX = d_rows.topRows(count_rows());
   if (d_theta) covariance_.add_theta_gradient(d_log_parameters, d_theta->setZero(count_theta()));
@@ -167,18 +178,19 @@ std::optional<double> LaplaceLikelihood::evaluate(RowMatrixView X, VectorView th
   covariance_.set_theta(theta);
   X_.assign(X);
   Z_.assign(X(inducing_, Eigen::seqN(0, X.cols())));
-  if (!L_.factor(CovarianceFill{covariance_, Z_, Vector()}, 1)) return std::nullopt;
   const Index n = count_rows(), m = L_.size(), columns = targets_.cols();
   const double entries = static_cast<double>(n) * m;
-  parallel_for(count_pieces(n, kTile),
-               threads_for(entries * (m + Covariance::flops_per_entry(X.cols()))),
-               [&](Index task, int) {
-                 const Range rows = piece(task, kTile, features_.rows());
-                 fill_features(covariance_, X_, Z_, L_, rows, features_);
-               });
+  const int threads = threads_for(entries * m);
+  if (!L_.factor(CovarianceFill{covariance_, Z_, Vector()}, threads)) return std::nullopt;
+  parallel_for(
+      count_pieces(n, kTile), threads_for(entries * (m + Covariance::flops_per_entry(X.cols()))),
+      [&](Index task, int) {
+        fill_features(covariance_, X_, Z_, L_, piece(task, kTile, features_.rows()), features_);
+      });
   transpose(features_, transposed_);
 
   const Index groups = std::min<Index>(columns, threads_for(8 * entries * m * columns));
+  threads_ = groups == 1 ? threads : 1;
   while (static_cast<Index>(workers_.size()) < groups)
     workers_.push_back(std::make_unique<Worker>(n, m));
   parallel_for(groups, groups, [&](Index group, int) {
@@ -200,7 +212,7 @@ std::optional<double> LaplaceLikelihood::evaluate(RowMatrixView X, VectorView th
       sum.strip(row, {0, m}) += workers_[group]->d_features.strip(row, {0, m});
   }
   if (!std::isfinite(value)) return std::nullopt;
-  if (dX || d_theta) pull_back(sum, dX, d_theta);
+  if (dX || d_theta) pull_back(sum, dX, d_theta, threads);
   if ((dX && !dX->allFinite()) || (d_theta && !d_theta->allFinite())) return std::nullopt;
   return value;
 }
@@ -218,21 +230,24 @@ Matrix LaplaceLikelihood::precisions() {
   return all;
 }
 
-std::pair<RowMatrix, RowMatrix> laplace_predict(const Covariance& covariance, RowMatrixView Z,
-                                                MatrixView modes, MatrixView precisions,
-                                                RowMatrixView X) {
-  const Index m = Z.rows(), columns = modes.cols();
-  require(modes.size() > 0 && modes.rows() == m && precisions.rows() == m &&
-              precisions.cols() == modes.size() && X.cols() == Z.cols(),
-          "The inducing inputs, modes, precisions and rows do not agree in shape.");
-  const auto L = factor_covariance(covariance, Z, Vector());
-  std::vector<std::unique_ptr<Cholesky>> H;
-  for (Index column = 0; column < columns; ++column)
-    if (!H.emplace_back(std::make_unique<Cholesky>(m))
+LaplacePredictor::LaplacePredictor(Covariance covariance, RowMatrixView Z, Matrix modes,
+                                   MatrixView precisions)
+    : covariance_(std::move(covariance)), modes_(std::move(modes)) {
+  const Index m = Z.rows();
+  require(modes_.size() > 0 && modes_.rows() == m && precisions.rows() == m &&
+              precisions.cols() == modes_.size(),
+          "The inducing inputs, modes and precisions do not agree in shape.");
+  L_ = factor_covariance(covariance_, Z, Vector());
+  Z_.assign(Z);
+  for (Index column = 0; column < modes_.cols(); ++column)
+    if (!H_.emplace_back(std::make_shared<Cholesky>(m))
              ->factor(precisions.middleCols(column * m, m)))
       throw NumericalError("A precision matrix is not positive definite.");
+}
 
-  const Points inducing(Z);
+std::pair<RowMatrix, RowMatrix> LaplacePredictor::predict(RowMatrixView X) const {
+  require(X.cols() == Z_.values.cols(), "The rows must be as wide as the inducing inputs.");
+  const Index m = Z_.n, columns = modes_.cols();
   RowMatrix mean(X.rows(), columns), variance(X.rows(), columns);
   const int threads = threads_for(static_cast<double>(X.rows()) * m * (m * (columns + 1) + 200));
   parallel_for(count_pieces(X.rows(), kTile), threads, [&](Index task, int) {
@@ -245,12 +260,12 @@ std::pair<RowMatrix, RowMatrix> laplace_predict(const Covariance& covariance, Ro
         sums.segment<kPanel>(row) = sum_of_squares(A, row);
       return Vector(sums.head(rows.size()));
     };
-    fill_features(covariance, points, inducing, *L, {0, Phi.rows()}, Phi);
-    const Vector unexplained = (covariance.diagonal(points) - squares(Phi)).cwiseMax(0);
+    fill_features(covariance_, points, Z_, *L_, {0, Phi.rows()}, Phi);
+    const Vector unexplained = (covariance_.diagonal(points) - squares(Phi)).cwiseMax(0);
     for (Index column = 0; column < columns; ++column) {
-      H[column]->whiten_rows(whitened = Phi, {0, Phi.rows()});
+      H_[column]->whiten_rows(whitened = Phi, {0, Phi.rows()});
       mean.col(column).segment(rows.begin, rows.size()) =
-          times(Phi, modes.col(column)).head(rows.size());
+          times(Phi, modes_.col(column)).head(rows.size());
       variance.col(column).segment(rows.begin, rows.size()) = unexplained + squares(whitened);
     }
   });

@@ -16,7 +16,10 @@ namespace kernfold {
 // of Z, which is the rows `inducing` of X.
 class LaplaceLikelihood final : public Likelihood {
  public:
-  LaplaceLikelihood(Matrix targets, Covariance covariance, std::vector<Index> inducing);
+  // The search for a mode ends at a Newton decrement of `tolerance`. The value errs by about its
+  // square root.
+  LaplaceLikelihood(Matrix targets, Covariance covariance, std::vector<Index> inducing,
+                    double tolerance);
 
   Index count_rows() const override { return targets_.rows(); }
   Index count_theta() const override { return covariance_.count_theta(); }
@@ -42,11 +45,13 @@ class LaplaceLikelihood final : public Likelihood {
   bool factor_precision(Worker& worker) const;
   std::optional<double> find_mode(Index column, Worker& worker);
   void add_feature_gradient(Index column, Worker& worker) const;
-  void pull_back(PanelMatrix& d_features, RowMatrix* dX, Vector* d_theta) const;
+  void pull_back(PanelMatrix& d_features, RowMatrix* dX, Vector* d_theta, int threads) const;
 
   Matrix targets_;
   Covariance covariance_;
   std::vector<Index> inducing_;
+  double tolerance_;
+  int threads_ = 1;  // For the work of one column.
   Points X_, Z_;
   Cholesky L_;
   PanelMatrix features_, transposed_;  // Phi and Phi'.
@@ -54,9 +59,20 @@ class LaplaceLikelihood final : public Likelihood {
   std::vector<std::unique_ptr<Worker>> workers_;
 };
 
-// The mean and variance of each process at the rows of X, both (rows, c), given the inducing
-// inputs Z and a LaplaceLikelihood's modes and precisions.
-std::pair<RowMatrix, RowMatrix> laplace_predict(const Covariance& covariance, RowMatrixView Z,
-                                                MatrixView modes, MatrixView precisions,
-                                                RowMatrixView X);
+// The processes at new inputs, given the inducing inputs Z and a LaplaceLikelihood's modes and
+// precisions. Immutable, so threads share it.
+class LaplacePredictor {
+ public:
+  LaplacePredictor(Covariance covariance, RowMatrixView Z, Matrix modes, MatrixView precisions);
+
+  // The mean and variance of each process at the rows of X, both (rows, c).
+  std::pair<RowMatrix, RowMatrix> predict(RowMatrixView X) const;
+
+ private:
+  Covariance covariance_;
+  Points Z_;
+  Matrix modes_;
+  std::shared_ptr<const Cholesky> L_;
+  std::vector<std::shared_ptr<Cholesky>> H_;
+};
 }  // namespace kernfold

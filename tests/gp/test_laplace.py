@@ -74,4 +74,4 @@ def test_the_value_does_not_depend_on_where_the_last_search_ended():
 @pytest.mark.parametrize("targets, inducing", [([[0.5]], [0]), ([[1.0]], [1]), ([[1.0]], [])])
 def test_bad_arguments_are_refused(targets, inducing):
     with pytest.raises(ValueError, match=r"Targets|inducing"):
-        core.LaplaceLikelihood(np.array(targets), translate(KERNEL), inducing)
+        core.LaplaceLikelihood(np.array(targets), translate(KERNEL), inducing, 1e-14)

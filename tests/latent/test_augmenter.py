@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
@@ -119,6 +120,48 @@ def test_frames_keep_their_columns_and_types():
     assert more.index.equals(more_names.index) and set(more_names.value_counts()) == {71}
 
 
+@pytest.mark.parametrize("kind", [pl.String, pl.Categorical, pl.Enum(["z", "b", "m"])])
+def test_polars_frames_keep_their_columns_and_types(kind):
+    frame = pl.DataFrame(
+        {
+            "double": X[:, 0],
+            "single": X[:, 2].astype(np.float32),
+            "count": X[:, 4].astype(np.uint8),
+            "flag": X[:, 1] > 2,
+            "large": 2**60 + 2**20 * np.arange(178) + 1,
+        }
+    )
+    names = pl.Series("kind", np.array(["z", "b", "m"])[y], dtype=kind)
+    augmenter = GPLVMAugmenter(random_state=0)
+    more, more_names = augmenter.fit_resample(frame, names)
+    assert more.schema == frame.schema and more[:178].equals(frame)
+    assert more_names.dtype == kind and more_names[:178].equals(names, check_names=True)
+    expected = augmenter.fit_resample(frame.to_numpy(), names.to_list())
+    assert_allclose(more.to_numpy(), expected[0], rtol=1e-6)
+    assert more_names.to_list() == expected[1]
+    with pytest.warns(UserWarning, match="column-vector"):
+        assert augmenter.fit_resample(frame, names.to_frame())[1].equals(more_names.to_frame())
+
+
+def test_a_missing_value_is_named():
+    for frame in (
+        pd.DataFrame(X, dtype="Float64").mask(X[0, 0] == X),
+        pl.DataFrame({"a": X[:, 0], "b": [None, *X[1:, 1]]}),
+    ):
+        with pytest.raises(ValueError, match="NaN"):
+            GPLVMAugmenter().fit_resample(frame, y)
+
+
+@pytest.mark.parametrize("factor, offset", [(1e-12, 0), (1e12, 0), (1, 1e9)])
+def test_extreme_units_change_nothing(factor, offset):
+    rows = X + np.pi / 10 + offset - offset  # With only the digits that the offset leaves.
+    plain, moved = (
+        GPLVMAugmenter(random_state=0).fit_resample(data, y)[0]
+        for data in (rows, factor * rows + offset)
+    )
+    assert np.abs(((moved - offset) / factor - plain) / X.std(axis=0)).max() < 1e-3
+
+
 def test_lists_small_types_and_one_hot_labels_keep_their_form():
     augmenter = GPLVMAugmenter(random_state=0)
     X_more, y_more = augmenter.fit_resample(X, y)
@@ -154,6 +197,7 @@ def test_only_a_class_that_must_grow_can_be_too_small(capsys):
         ({"sampling_strategy": {7: 100}}, "not in y"),
         ({"sampling_strategy": {0: 10}}, "only added"),
         ({"sampling_strategy": {0: 10**13}}, "GB of memory"),
+        ({"sampling_strategy": {0: 10**30}}, "GB of memory"),
         ({"spread": -1}, "spread"),
         ({"init": X[:, :2]}, "init"),
     ],

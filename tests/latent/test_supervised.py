@@ -27,6 +27,7 @@ from kernfold import (
     save,
 )
 from kernfold.latent import _discriminative
+from kernfold.latent._directions import steepest_directions
 from reference.scores import hide, neighbour_errors
 from reference.supervised import draw
 
@@ -124,6 +125,48 @@ def test_units_change_nothing(kind, factor, offset):
     moved = factor * (WINE + offset)
     model, other = (kind().fit(X[FEW], WINE_LABELS[FEW]) for X in (WINE, moved))
     assert_allclose(other.transform(moved), model.transform(WINE), atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_far_offset_nullable_columns_and_their_order(kind):
+    frame = pd.DataFrame(WINE + 1e9).add_prefix("c").astype("Float64")
+    labels = pd.Series(WINE_LABELS, dtype="Int64")
+    model, plain = kind().fit(frame[FEW], labels[FEW]), kind().fit(WINE[FEW], WINE_LABELS[FEW])
+    assert np.mean(np.abs(model.predict(frame) - plain.predict(WINE))) < 0.02
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(frame.iloc[:, ::-1])
+    frame.iloc[0, 0] = labels[1] = pd.NA
+    if kind is DiscriminativeGPLVM:
+        assert model.predict(frame)[0] == 0
+    else:
+        with pytest.raises(ValueError, match="NaN"):
+            model.predict(frame)
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(WINE, labels)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_every_call_shows_one_bar_and_gives_the_same_in_blocks(kind, capsys):
+    silent, loud = (kind(verbose=v).fit(WINE[FEW], WINE_LABELS[FEW]) for v in (False, True))
+    capsys.readouterr()
+    for call in ("transform", "predict", "predict_proba", "predict_log_proba"):
+        if hasattr(kind, call):
+            many = getattr(loud, call)(np.tile(WINE, (25, 1)))
+            assert_allclose(many[-178:], getattr(silent, call)(WINE), atol=1e-9)
+            assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_more_classes_than_can_be_laid_out_are_refused():
+    X = np.random.default_rng(0).normal(size=(12_000, 3))
+    with pytest.raises(ValueError, match="6,000 classes"):
+        DiscriminativeGPLVM().fit(X, np.arange(12_000) // 2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_steepest_directions_are_near_the_plane(seed):
+    X, y, axes = two_directions(200, seed)
+    found = steepest_directions(X, (y[:, np.newaxis] - y.mean()) / y.std())
+    assert subspace_angles(found[:, :2], axes).max() < 0.3
 
 
 @pytest.mark.parametrize("kind", CLASSIFIERS)

@@ -9,7 +9,7 @@ from kernfold._native import core
 from kernfold.gp._covariance import translate
 from kernfold.latent._kernels import default_kernel
 from kernfold.latent._labelled import balanced_order
-from kernfold.latent._projection import Projection, shrinkage
+from kernfold.latent._projection import ProjectionSpace, shrinkage
 from reference.gp import central_difference, log_likelihood
 from reference.supervised import class_projection_prior, separation
 
@@ -44,7 +44,7 @@ def test_the_linear_map_and_its_priors(d, with_classes):
     rng = np.random.default_rng(0)
     Y, precisions, labels = rng.normal(size=(21, d)), rng.uniform(1, 9, d), np.arange(21) % 4
     Y -= Y.mean(axis=0)
-    projection = Projection(Y, precisions, 3)
+    projection = ProjectionSpace(Y, precisions, 3)
     prior = core.ProjectionPrior(projection.dual)
     if with_classes:
         prior = core.ClassProjectionPrior(projection.dual, labels, 0.7, 2.5, 0.1)

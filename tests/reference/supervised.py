@@ -3,6 +3,9 @@
 from itertools import combinations
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
 from scipy.special import expit, log_expit
 
 
@@ -53,6 +56,30 @@ def class_projection_prior(X, W, labels, weight, pooling, shrinkage):
     for n, scatter in zip(sizes, scatters, strict=True):
         value -= weight * n * volume((scatter + pooling * sum(scatters) / len(X)) / (n + pooling))
     return value
+
+
+def noise_sweep(X, values):
+    """The spreads of an RBF GPLVM's latents as its noise rises through `values` and falls again."""
+    Y, rng = X - X.mean(axis=0), np.random.default_rng(0)
+    (n, d), signal, spreads = Y.shape, np.mean(Y**2), []
+
+    def loss(point, noise):
+        Z = point.reshape(n, 2)
+        smooth = signal * np.exp(-cdist(Z, Z, "sqeuclidean") / 2)
+        factor = cho_factor(smooth + noise * np.eye(n), check_finite=False)
+        inverse = cho_solve(factor, np.eye(n), check_finite=False)
+        A = inverse @ Y
+        H = (d * inverse - A @ A.T) * smooth
+        value = d * np.log(np.diag(factor[0])).sum() + (np.vdot(A, Y) + point @ point) / 2
+        return value, (Z + H @ Z - H.sum(axis=1)[:, np.newaxis] * Z).ravel()
+
+    for sweep in (values, values[::-1]):
+        point = np.zeros(2 * n)
+        for noise in sweep:
+            point = point + 0.01 * rng.standard_normal(2 * n)
+            point = minimize(loss, point, noise, "L-BFGS-B", True, options={"ftol": 1e-8}).x
+            spreads.append(np.sqrt(np.mean(point**2)))
+    return np.reshape(spreads, (2, -1))
 
 
 def draw(labels, per_class, seed):

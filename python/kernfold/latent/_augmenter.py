@@ -1,5 +1,6 @@
 """New rows for each class, from a GPLVM of that class."""
 
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -16,7 +17,7 @@ from kernfold._validation import Array, atomic_fit
 from kernfold.latent._gplvm import GPLVM
 from kernfold.latent._labelled import class_means, column_units, number_classes
 from kernfold.latent._resampling import append_labels, append_rows, count_new_rows, number_labels
-from kernfold.latent._rows import Indices, distinct_rows
+from kernfold.latent._rows import Indices, distinct_rows, map_blocks
 
 _FEWEST_ROWS, _MOST_ROWS, _POOLED_ROWS = 4, 500, 256
 _STEP, _OWN_NOISE, _POOLED_NOISE = 0.2, 0.5, 0.4
@@ -97,12 +98,13 @@ class GPLVMAugmenter(OneToOneFeatureMixin, BaseEstimator):
         score a model that has seen that one, nor the reverse.
         """
         rows, labels, classes = self._plan(X, y)
-        counts = np.array([self.sampling_strategy_.get(name, 0) for name in classes])
+        total = sum(self.sampling_strategy_.values())
         require_memory(
-            6.0 * counts.sum(dtype=float) * rows.shape[1],
-            f"Adding {counts.sum():,} rows",
+            6.0 * (rows.size + total * (rows.shape[1] + min(self.n_components, rows.shape[1]))),
+            f"Adding {total:,} rows",
             "Ask for fewer in sampling_strategy.",
         )
+        counts = np.array([self.sampling_strategy_.get(name, 0) for name in classes])
         members = {c: self._distinct(rows[labels == c], classes[c]) for c in np.flatnonzero(counts)}
         new = self._generate(rows, labels, members, counts) if members else rows[:0]
         examples = np.unique(labels, return_index=True)[1]
@@ -142,25 +144,26 @@ class GPLVMAugmenter(OneToOneFeatureMixin, BaseEstimator):
         Y = units.to_model(X)
         residuals = (Y - class_means(Y, labels)[labels])[rng.permutation(len(Y))[:_POOLED_ROWS]]
         parts = []
-        with progress(type(self).__name__, len(members), self.verbose) as report:
+        with progress(type(self).__name__, int(counts.sum()), self.verbose) as report:
             for c, rows in members.items():
-                own = units.to_model(rows)
-                parts.append(self._draw(own, counts[c], rng))
-                parts[-1] += self.spread * _pooled_noise(residuals, own, counts[c], rng)
-                report(len(parts), None)
+                own, drawn, before = units.to_model(rows), [], int(counts[:c].sum())
+                for part in self._draw(own, counts[c], rng):
+                    drawn.append(part)
+                    report(before + sum(map(len, drawn)), None)
+                new = rng.permutation(np.vstack(drawn))
+                parts.append(new + self.spread * _pooled_noise(residuals, own, counts[c], rng))
         new = np.clip(units.to_data(np.vstack(parts)), X.min(axis=0), X.max(axis=0))
         return np.where((np.round(X) == X).all(axis=0), np.round(new), new)
 
-    def _draw(self, Y: Array, count: int, rng: np.random.RandomState) -> Array:
+    def _draw(self, Y: Array, count: int, rng: np.random.RandomState) -> Iterator[Array]:
         """Every row is a parent about equally often. A large class is modelled in parts."""
-        Y, parts = Y[rng.permutation(len(Y))], []
+        Y = Y[rng.permutation(len(Y))]
         parents = np.arange(count) % len(Y)
         n_parts = -(-len(Y) // _MOST_ROWS)
         for part in np.array_split(np.arange(len(Y)), n_parts):
             own = parents[(part[0] <= parents) & (parents <= part[-1])] - part[0]
             if len(own):
-                parts.append(self._decode_near(Y[part], own, rng))
-        return rng.permutation(np.vstack(parts))
+                yield self._decode_near(Y[part], own, rng)
 
     def _decode_near(self, Y: Array, parents: Indices, rng: np.random.RandomState) -> Array:
         room = min(len(distinct_rows(Y)[0]) - 2, int(np.count_nonzero(np.ptp(Y, axis=0))))
@@ -188,5 +191,9 @@ def _pooled_noise(residuals: Array, own: Array, count: int, rng: np.random.Rando
     """
     pooled = np.sqrt(np.mean(residuals**2, axis=0)) + 1e-300
     sizes = _POOLED_NOISE * np.minimum(2 * own.std(axis=0), pooled) / pooled
-    loads = rng.standard_normal((count, len(residuals))) / np.sqrt(len(residuals))
-    return matmul(loads, residuals) * sizes
+    shapes = residuals * sizes / np.sqrt(len(residuals))
+
+    def draw(rows: slice) -> tuple[Array]:
+        return (matmul(rng.standard_normal((rows.stop - rows.start, len(shapes))), shapes),)
+
+    return map_blocks(draw, count, own.shape[1], lambda *_: None)[0]

@@ -59,27 +59,29 @@ def descend(
     verbose: bool,
     preconditioner: Callable[[], Any] = lambda: None,
     stillness: float = 0.0,
+    race: int = _RACE,
+    window: int = _WINDOW,
 ) -> Any:
     """Minimise a `core.LatentObjective`, and return the `core.LatentFit` that did.
 
-    Every start gets a few iterations and the best goes on, until ten iterations in a row gain no
+    Every start gets `race` iterations and the best goes on, until `window` in a row gain no
     more than `tolerance` each on average, or move the latents by less than `stillness` times their
     spread. With spare dimensions the objective goes on falling long after the layout has settled,
     as the latents shrink and take up the noise.
     """
-    fits = [core.LatentFit(objective, *box, _WINDOW, tolerance, preconditioner()) for box in starts]
+    fits = [core.LatentFit(objective, *box, window, tolerance, preconditioner()) for box in starts]
     with progress(label, max_iter, verbose) as report:
         for fit in fits:
-            fit.advance(min(_RACE, max_iter) if len(fits) > 1 else 0)
+            fit.advance(min(race, max_iter) if len(fits) > 1 else 0)
         best = min(fits, key=lambda fit: fit.loss)
         require_finite_start(best.loss)
         earlier, settled = None, False
         while best.unfinished and best.n_iter < max_iter and not settled:
             best.advance(
-                min(max_iter, best.n_iter + (1 if verbose else _WINDOW - best.n_iter % _WINDOW))
+                min(max_iter, best.n_iter + (1 if verbose else window - best.n_iter % window))
             )
             report(best.n_iter, best.loss)
-            if stillness > 0 and best.n_iter % _WINDOW == 0:
+            if stillness > 0 and best.n_iter % window == 0:
                 X = objective.latents(best.solution)
                 settled = earlier is not None and np.std(X - earlier) < stillness * X.std()
                 earlier = X

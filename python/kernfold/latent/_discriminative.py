@@ -1,5 +1,6 @@
 """The GPLVM with a prior that keeps classes apart."""
 
+from collections.abc import Callable
 from numbers import Real
 from typing import Any, Self
 
@@ -9,11 +10,13 @@ from scipy.spatial.distance import cdist
 from sklearn.gaussian_process.kernels import Kernel
 from sklearn.utils import check_scalar
 
+from kernfold._memory import require_memory
 from kernfold._native import core, matmul
-from kernfold._progress import progress
+from kernfold._progress import Report, progress
 from kernfold._subspace import leading_eigenvectors
 from kernfold._validation import Array, atomic_fit
 from kernfold.gp._covariance import translate
+from kernfold.gp._hyperparameters import with_theta
 from kernfold.latent._base import LatentModel
 from kernfold.latent._class_encoder import ClassEncoder, RowRegression, class_centres
 from kernfold.latent._decoder import exact_decoder
@@ -26,7 +29,7 @@ from kernfold.latent._labelled import (
     column_units,
     number_classes,
 )
-from kernfold.latent._rows import Indices, distinct_rows
+from kernfold.latent._rows import Indices, distinct_rows, map_blocks
 from kernfold.latent._starts import Starts, check_init
 from kernfold.latent._units import Units, on_grid
 
@@ -115,7 +118,40 @@ class DiscriminativeGPLVM(ScoringClassifier, LatentModel):
         separation = check_weight(self.separation, "separation", zero_allowed=True)
         kernel = check_kernel(self.kernel, self.n_components)
         init = check_init(self.init, len(X), self.n_components)
+        separations = _SEPARATIONS if separation is None else (separation,)
+        self._require_room_to_fit(X)
+        with progress(type(self).__name__, 3, self.verbose) as report:
+            self._learn(X, labels, kernel, init, separations, report)
+            report(2, None)
+            (self.embedding_,) = map_blocks(
+                lambda rows: (self._place(self._units.to_model(X[rows])),),
+                len(X),
+                X.shape[1],
+                lambda *_: None,
+            )
+            report(3, None)
+        return self
 
+    def _require_room_to_fit(self, X: Array) -> None:
+        c, n = len(self.classes_), min(len(X), _ENCODER_ROWS)
+        if c > _ENCODER_ROWS:
+            raise ValueError(f"y has {c:,} classes, but there can be at most {_ENCODER_ROWS:,}.")
+        require_memory(
+            3.0 * X.size + n * (n + 16.0 * c + 4 * X.shape[1]),
+            f"A fit of {len(X):,} rows in {c:,} classes",
+            "Fit a sample of the rows, or fewer columns.",
+        )
+
+    def _learn(
+        self,
+        X: Array,
+        labels: Indices,
+        kernel: Kernel,
+        init: str | Array,
+        separations: tuple[float, ...],
+        report: Report,
+    ) -> None:
+        """Lay out some of the rows, and make the decoder and the encoder."""
         first, tallies = self._tally(X, labels)
         shares = tallies / tallies.sum(axis=1, keepdims=True)
         regression, filled = self._choose_units(X, first, shares)
@@ -128,7 +164,8 @@ class DiscriminativeGPLVM(ScoringClassifier, LatentModel):
             regression,
             kernel,
             init if isinstance(init, str) else init[first[:n]],
-            _SEPARATIONS if separation is None else (separation,),
+            separations,
+            report,
         )
         self._decoder = exact_decoder(self.kernel_, latents, rows, tallies[:n].sum(axis=1))
         if n < len(first):
@@ -138,8 +175,6 @@ class DiscriminativeGPLVM(ScoringClassifier, LatentModel):
             latents = np.r_[latents, more + matmul(shares[n:], centres)]
         sizes = np.bincount(labels).astype(np.float64)
         self._encoder = ClassEncoder.of(regression, filled, shares, latents, sizes)
-        self.embedding_ = self._place(self._units.to_model(X))
-        return self
 
     def _tally(self, X: Array, labels: Indices) -> tuple[Indices, Array]:
         """Distinct rows, with the classes taking turns, and how often each is in each class."""
@@ -171,6 +206,7 @@ class DiscriminativeGPLVM(ScoringClassifier, LatentModel):
         kernel: Kernel,
         init: str | Array,
         separations: tuple[float, ...],
+        report: Report,
     ) -> Array:
         """Raise the separation until it is enough. Sets `kernel_`, `separation_` and `n_iter_`."""
         n, q = len(rows), self.n_components
@@ -179,28 +215,25 @@ class DiscriminativeGPLVM(ScoringClassifier, LatentModel):
         layouts, self.n_iter_ = Starts(filled, q, self.random_state)(init), 0
         if isinstance(init, str) and separations[0] > 0:
             layouts = [_parted(layout, shares) for layout in layouts]
-        with progress(type(self).__name__, len(separations), self.verbose) as report:
-            for step, self.separation_ in enumerate(separations, 1):
-                prior = core.SeparationPrior(
-                    latent_prior(kernel), shares, self.separation_ * entries
-                )
-                objective = core.LatentObjective(likelihood, prior, core.FreeLatents(n, q))
-                fit = descend(
-                    objective,
-                    [Box.free(layout).then(Box.of_kernel(kernel, n)) for layout in layouts],
-                    tolerance=self.tol * entries,
-                    max_iter=self.max_iter,
-                    label=type(self).__name__,
-                    verbose=False,
-                    preconditioner=lambda: smoother(n, q),
-                    stillness=400 * self.tol,
-                )
-                report(step, fit.loss)
-                layouts = [objective.latents(fit.solution)]
-                kernel = kernel.clone_with_theta(fit.solution[n * q :])
-                self.n_iter_ = max(self.n_iter_, fit.n_iter)
-                if _unclear(layouts[0], shares, regression, filled) <= _UNCLEAR_SHARE:
-                    break
+        for self.separation_ in separations:
+            prior = core.SeparationPrior(latent_prior(kernel), shares, self.separation_ * entries)
+            objective = core.LatentObjective(likelihood, prior, core.FreeLatents(n, q))
+            fit = descend(
+                objective,
+                [Box.free(layout).then(Box.of_kernel(kernel, n)) for layout in layouts],
+                tolerance=self.tol * entries,
+                max_iter=self.max_iter,
+                label=type(self).__name__,
+                verbose=False,
+                preconditioner=lambda: smoother(n, q),
+                stillness=400 * self.tol,
+            )
+            report(1, fit.loss)
+            layouts = [objective.latents(fit.solution)]
+            kernel = with_theta(kernel, fit.solution[n * q :])
+            self.n_iter_ = max(self.n_iter_, fit.n_iter)
+            if _unclear(layouts[0], shares, regression, filled) <= _UNCLEAR_SHARE:
+                break
         self.kernel_ = kernel
         return layouts[0]
 
@@ -208,7 +241,7 @@ class DiscriminativeGPLVM(ScoringClassifier, LatentModel):
         gapped = np.isnan(Y).any(axis=1)
         if gapped.any():
             Y, part = Y.copy(), Y[gapped]
-            Y[gapped] = np.where(np.isnan(part), self._fill(part)[0], part)
+            Y[gapped] = np.where(np.isnan(part), self._fill(part, False)[0], part)
         return self._encoder(Y)
 
     def _place(self, Y: Array) -> Array:
@@ -218,8 +251,8 @@ class DiscriminativeGPLVM(ScoringClassifier, LatentModel):
             Z[new] = self._encode(Y[new])[1]
         return Z
 
-    def _log_scores(self, X: ArrayLike) -> Array:
-        return self._encode(self._new_rows(X)[1])[0]
+    def _classify(self, call: str, X: ArrayLike, finish: Callable[[Array], Any]) -> Any:
+        return self._map_rows(call, X, lambda Y: finish(self._encode(Y)[0]))
 
 
 def _parted(layout: Array, shares: Array) -> Array:

@@ -1,11 +1,12 @@
 """What the models of labelled rows share."""
 
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -22,18 +23,19 @@ class ScoringClassifier(ClassifierMixin):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class of each row."""
-        likeliest = self._log_scores(X).argmax(axis=1)
+        likeliest = self._classify("predict", X, lambda scores: scores.argmax(axis=1))
         return self.classes_[likeliest]
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """The logarithm of `predict_proba`."""
-        return log_softmax(self._log_scores(X), axis=1)
+        return self._classify("predict_log_proba", X, lambda scores: log_softmax(scores, axis=1))
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Each row's probability of each of `classes_`."""
-        return np.exp(self.predict_log_proba(X))
+        return self._classify("predict_proba", X, lambda scores: softmax(scores, axis=1))
 
-    def _log_scores(self, X: ArrayLike) -> Array:
+    def _classify(self, call: str, X: ArrayLike, finish: Callable[[Array], Any]) -> Any:
+        """Apply `finish` to the log scores of each block of rows, under the call's bar."""
         raise NotImplementedError
 
 
@@ -44,6 +46,15 @@ def require_target(y: Any) -> None:
 
 def number_classes(X: Array, y: Any) -> tuple[NDArray[Any], Indices]:
     """The sorted classes, and which of them each row has."""
+    if type(y) is not np.ndarray or y.shape != (len(X),) or y.dtype.kind not in "biuU":
+        y = _check_labels(X, y)
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y has only 1 class ({classes[0]}), but at least two are needed.")
+    return classes, labels
+
+
+def _check_labels(X: Array, y: Any) -> NDArray[Any]:
     require_target(y)
     y = column_or_1d(y, warn=True)
     check_consistent_length(X, y)
@@ -53,10 +64,7 @@ def number_classes(X: Array, y: Any) -> tuple[NDArray[Any], Indices]:
         y = np.array(y.tolist())
     assert_all_finite(y, input_name="y")
     check_classification_targets(y)
-    classes, labels = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise ValueError(f"y has only 1 class ({classes[0]}), but at least two are needed.")
-    return classes, labels
+    return y
 
 
 def balanced_order(labels: Indices) -> Indices:

@@ -1,5 +1,6 @@
 """What the supervised linear classifier and regressor share: all but their likelihood."""
 
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,11 +11,13 @@ from sklearn.gaussian_process.kernels import Kernel
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kernfold._memory import require_memory
 from kernfold._native import matmul
+from kernfold._progress import progress
 from kernfold._subspace import leading_eigenvectors
-from kernfold._validation import Array
+from kernfold._validation import Array, new_rows
 from kernfold.latent._projection_search import Found, ProjectionSearch
-from kernfold.latent._rows import Indices
+from kernfold.latent._rows import Indices, map_blocks
 from kernfold.latent._starts import check_init
 from kernfold.latent._units import Units
 
@@ -47,15 +50,25 @@ class LinearLatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
 
     def transform(self, X: ArrayLike) -> Array:
         """The projected rows, `(X - mean_) @ components_.T`."""
-        return self._project(X)
+        return self._map_latents("transform", X, lambda Z: (Z,))[0]
 
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def _project(self, X: ArrayLike) -> Array:
-        check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+    def _map_latents(
+        self, call: str, X: ArrayLike, task: Callable[[Array], tuple[Array, ...]]
+    ) -> tuple[Array, ...]:
+        """Check new rows, and apply the task to each block of their latents, under a bar."""
+        if "components_" not in vars(self):  # scikit-learn's check costs as much as a small call.
+            check_is_fitted(self)
+        rows = new_rows(self, X)
+        with progress(f"{type(self).__name__}.{call}", len(rows), self.verbose) as report:
+            return map_blocks(
+                lambda part: task(self._project(rows[part])), len(rows), rows.shape[1], report
+            )
+
+    def _project(self, rows: Array) -> Array:
         return matmul(self._units.to_model(rows), self._weights)
 
     def _check_training_rows(self, X: ArrayLike) -> Array:
@@ -68,6 +81,11 @@ class LinearLatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
             raise ValueError(
                 f"n_components={self.n_components} is too many for n_features={rows.shape[1]}."
             )
+        require_memory(
+            8.0 * rows.size + 6.0 * min(rows.shape) ** 2,
+            f"A fit of {len(rows):,} rows and {rows.shape[1]:,} columns",
+            "Fit a sample of the rows, or fewer columns.",
+        )
         return rows
 
     def _search(self, kernel: Kernel, order: Indices) -> ProjectionSearch:

@@ -1,5 +1,6 @@
 """A linear projection learned through a Gaussian process classifier."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -11,6 +12,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, WhiteK
 
 from kernfold._memory import require_memory
 from kernfold._native import core, matmul
+from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit
 from kernfold.gp._laplace import LaplacePosterior, laplace_likelihood
 from kernfold.latent._kernels import check_kernel
@@ -23,16 +25,19 @@ from kernfold.latent._labelled import (
     number_classes,
 )
 from kernfold.latent._linear_base import LinearLatentModel
-from kernfold.latent._projection import Projection, shrinkage
+from kernfold.latent._projection import ProjectionSpace, shrinkage
 from kernfold.latent._projection_search import Targets
 from kernfold.latent._rows import Indices
 from kernfold.latent._units import on_grid
 
 _SCATTER_WEIGHT, _DEGREES_OF_FREEDOM = 0.7, 30.0
+_MODE_TOLERANCE = 1e-6  # The evidence then errs by far less than a descent's tolerance.
 
 
 class Classes(Targets):
     """Class numbers. The less certain their covariance, the more the projection is held back."""
+
+    race = 8
 
     def __init__(self, Y: Array, values: Indices, n_inducing: int) -> None:
         super().__init__(Y, values)
@@ -48,13 +53,18 @@ class Classes(Targets):
     def alpha(self) -> float:
         return 170 * self.Y.shape[1] / len(self.Y) * self.shrinkage**0.5
 
-    def groupings(self) -> tuple[list[Indices], float]:
-        return [self.values], self.shrinkage
+    def layouts(self, projection: ProjectionSpace, alpha: float) -> Iterator[Array]:
+        yield projection.discriminant([self.values], self.shrinkage / alpha)
+        yield projection.second_order([self.values], self.shrinkage / alpha)
+        yield projection.principal()
 
-    def likelihood(self, kernel: Kernel, n_components: int) -> Any:
-        return laplace_likelihood(kernel, self.values, self._n_inducing)
+    def likelihood(self, kernel: Kernel, n_components: int, rough: bool) -> tuple[Any, int]:
+        m = self._n_inducing
+        if rough:
+            m = min(m, max(m // 3, 8 * n_components, 2 * (self.values.max() + 1)))
+        return laplace_likelihood(kernel, self.values, m, _MODE_TOLERANCE), 0
 
-    def prior(self, projection: Projection, alpha: float) -> Any:
+    def prior(self, projection: ProjectionSpace, alpha: float) -> Any:
         pooling, ridge = self.Y.shape[1] / 2, 3 * self.shrinkage**2
         return core.ClassProjectionPrior(
             projection.dual, self.values, _SCATTER_WEIGHT, pooling, ridge / alpha
@@ -116,7 +126,7 @@ class SupervisedLinearGPLVM(ScoringClassifier, LinearLatentModel):
     max_iter : int, default=500
         For each of the two fits: the second holds back the columns that the first hardly used.
     tol : float, default=3e-4
-        A fit stops when ten iterations raise the objective by less than this each, per row.
+        A fit stops when five iterations raise the objective by less than this each, per row.
     random_state : int, RandomState or None, default=None
         For `init="random"`. Other fits are deterministic.
     verbose : bool, default=False
@@ -183,7 +193,8 @@ class SupervisedLinearGPLVM(ScoringClassifier, LinearLatentModel):
         Y = self._units.to_model(X)
         targets = Classes(on_grid(Y[order]), labels[order], m)
         self.alpha_ = alpha or targets.alpha()
-        self._keep(Y, search(targets, self.alpha_, self.verbose))
+        with progress(search.label, 2, self.verbose) as report:
+            self._keep(Y, search(targets, self.alpha_, report))
         Z, W = self.embedding_[order], self._weights
         self._posterior = LaplacePosterior.of(self.kernel_, Z, targets.values, m)
         freedom = len(W) / len(Z)  # Near 1, a projection can put the training rows anywhere.
@@ -217,6 +228,8 @@ class SupervisedLinearGPLVM(ScoringClassifier, LinearLatentModel):
             kernel = kernel + WhiteKernel(1e-4, "fixed")
         return check_kernel(kernel, self.n_components)
 
-    def _log_scores(self, X: ArrayLike) -> Array:
-        Z = self._project(X)
+    def _classify(self, call: str, X: ArrayLike, finish: Callable[[Array], Any]) -> Any:
+        return self._map_latents(call, X, lambda Z: (finish(self._log_scores(Z)),))[0]
+
+    def _log_scores(self, Z: Array) -> Array:
         return self._posterior.log_scores(Z) + self._trust * self._shapes.log_densities(Z)

@@ -1,38 +1,37 @@
 """A linear projection learned through a Gaussian process regression."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, WhiteKernel
 from sklearn.utils import check_array, check_consistent_length
 
-from kernfold._blas import serial_blas
 from kernfold._native import core, matmul
 from kernfold._progress import Report, progress
 from kernfold._subspace import principal_subspace
 from kernfold._validation import Array, atomic_fit
 from kernfold.gp._covariance import translate
-from kernfold.gp._evidence import Evidence
+from kernfold.gp._hyperparameters import theta_of
 from kernfold.gp._inducing import InducingKernel, InducingPosterior, choose_inducing
 from kernfold.gp._linear import Linear
 from kernfold.gp._posterior import Posterior
-from kernfold.latent._descent import Box
-from kernfold.latent._kernels import NOISE_FLOOR, check_kernel, noise_term
+from kernfold.latent._directions import relevance, steepest_directions
+from kernfold.latent._kernels import NOISE_FLOOR, check_kernel
 from kernfold.latent._labelled import check_weight, column_units, require_target
 from kernfold.latent._linear_base import LinearLatentModel
-from kernfold.latent._projection import FlatRowsError
+from kernfold.latent._projection import FlatRowsError, ProjectionSpace
 from kernfold.latent._projection_search import ProjectionSearch, Targets
-from kernfold.latent._rows import Indices
 from kernfold.latent._units import Units, on_grid
 
 _STRENGTHS = (1500.0, 10_000.0, 300.0)  # alpha over the columns for each row; the usual one first.
 _FOLDS, _HELD_OUT_ROWS, _AMPLE_ROWS_PER_COLUMN = 4, 150, 50
-_RELEVANCE_ROWS, _RELEVANCE_COLUMNS, _LEAST_RELEVANCE = 400, 200, 0.05
+_HOPELESS = 2.0  # Over the root of the rows tried: the relative excess error that ends a trial.
+_GLIMPSED_ROWS = 400
 _EXACT_SEARCH_ROWS, _INDUCING_PER_COMPONENT = 400, 32
 _EXACT_POSTERIOR_ROWS, _POSTERIOR_INDUCING = 2000, 400
 
@@ -42,52 +41,38 @@ class Numbers(Targets):
 
     @cached_property
     def relevance(self) -> Array:
-        """From a short fit of a process with a length scale for each column.
+        """A projection has so many weights that it would otherwise fit noise with idle columns."""
+        return relevance(self.Y[:_GLIMPSED_ROWS], self.values[:_GLIMPSED_ROWS])
 
-        A projection has so many weights that, left to itself, it fits noise with idle columns.
-        """
-        d = self.Y.shape[1]
-        if not 1 < d <= _RELEVANCE_COLUMNS:
-            return np.ones(d)
-        shape = RBF(np.full(d, np.sqrt(d)), (0.3, 100.0))
-        kernel = ConstantKernel(1.0, (0.1, 10.0)) * shape + noise_term(0.2)
-        rows = slice(_RELEVANCE_ROWS)
-        evidence = Evidence(kernel, self.Y[rows], self.values[rows], np.empty(0))
-
-        def loss(theta: Array) -> tuple[float, Array]:
-            value, gradient = evidence(theta, True)
-            return -value, -gradient
-
-        with serial_blas():
-            end = minimize(
-                loss, kernel.theta, jac=True, bounds=kernel.bounds, options={"maxiter": 30}
-            )
-        weights = np.exp(-2 * end.x[1:-1])
-        return (_LEAST_RELEVANCE + weights / weights.mean()) / (1 + _LEAST_RELEVANCE)
-
-    def groupings(self) -> tuple[list[Indices], float]:
+    def layouts(self, projection: ProjectionSpace, alpha: float) -> Iterator[Array]:
         n, d = self.Y.shape
-        axes = principal_subspace(self.values, min(3, *self.values.shape))[1]
+        if self._scores.size == 0:  # These rows all have the same targets.
+            yield projection.principal()
+            return
+        yield projection.completed(self._steepest)
         cuts = np.linspace(0, 1, min(8, n // 10 + 2) + 1)[1:-1]
         groupings = [
             np.unique(np.searchsorted(np.quantile(score, cuts), score), return_inverse=True)[1]
-            for score in matmul(self.values, axes).T
+            for score in self._scores.T
         ]
-        return groupings or [np.zeros(n, dtype=np.intp)], (d / n) ** 2 + 1e-6
+        yield projection.discriminant(groupings, ((d / n) ** 2 + 1e-6) / alpha)
+        yield projection.second_order(groupings, ((d / n) ** 2 + 1e-6) / alpha)
 
-    def likelihood(self, kernel: Kernel, n_components: int) -> Any:
-        if m := self._count_inducing(n_components):
-            return InducingKernel(kernel).bound(self.values, (m, n_components))
-        return core.ExactLikelihood(self.values, translate(kernel))
+    @cached_property
+    def _scores(self) -> Array:
+        return matmul(self.values, principal_subspace(self.values, min(3, *self.values.shape))[1])
 
-    def box(self, kernel: Kernel, layout: Array) -> Box:
-        inducing = layout[: self._count_inducing(layout.shape[1])]
-        return Box.free(inducing).then(super().box(kernel, layout))
+    @cached_property
+    def _steepest(self) -> Array:
+        Y, rows = self.Y * np.sqrt(self.relevance), slice(_GLIMPSED_ROWS)
+        return matmul(Y, steepest_directions(Y[rows], self._scores[rows]))
 
-    def _count_inducing(self, n_components: int) -> int:
-        """0 where the exact likelihood is as quick."""
+    def likelihood(self, kernel: Kernel, n_components: int, rough: bool) -> tuple[Any, int]:
+        """Never rough: with fewer inducing points the race often picks a poor start."""
         m = _INDUCING_PER_COMPONENT * n_components
-        return m if len(self.Y) > max(_EXACT_SEARCH_ROWS, 3 * m) else 0
+        if len(self.Y) > max(_EXACT_SEARCH_ROWS, 3 * m):
+            return InducingKernel(kernel).bound(self.values, (m, n_components)), m
+        return core.ExactLikelihood(self.values, translate(kernel)), 0
 
 
 class SupervisedLinearGPLVMRegressor(MultiOutputMixin, RegressorMixin, LinearLatentModel):
@@ -108,12 +93,12 @@ class SupervisedLinearGPLVMRegressor(MultiOutputMixin, RegressorMixin, LinearLat
         The covariance of the standardised targets; it gets a `WhiteKernel` if it has none. None is
         an RBF with a fixed length scale, plus a linear term. A free length scale undoes the ridge.
     init : {"auto", "pca", "isomap", "tsne", "random"} or array-like, default="auto"
-        Latents for the first projection to imitate. "auto" tries the directions in which the rows'
-        mean changes with the target, those in which their spread does, and principal components.
+        Latents for the first projection to imitate. "auto" tries the directions in which a kernel
+        regression is steepest, and those in which the rows' mean or spread changes with the target.
     max_iter : int, default=500
         For each of the two fits: the second holds back the columns that the first hardly used.
     tol : float, default=3e-4
-        A fit stops when ten iterations raise the objective by less than this each, per row.
+        A fit stops when five iterations raise the objective by less than this each, per row.
     random_state : int, RandomState or None, default=None
         For `init="random"`. Other fits are deterministic.
     verbose : bool, default=False
@@ -153,9 +138,9 @@ class SupervisedLinearGPLVMRegressor(MultiOutputMixin, RegressorMixin, LinearLat
         freedom = Y.shape[1] / len(Y)
         search = self._search(self._start_kernel(freedom), order)
         alphas = [alpha] if alpha else [strength * freedom for strength in _STRENGTHS]
-        with progress(search.label, None, self.verbose) as report:
+        with progress(search.label, len(X), self.verbose) as report:
             self.alpha_, self._widening = _validate(search, targets, alphas, report)
-            self._keep(Y, search(targets, self.alpha_))
+            self._keep(Y, search(targets, self.alpha_, lambda _, loss: report(len(X), loss)))
         self._posterior = _condition(self.kernel_, self.embedding_, values)
         return self
 
@@ -165,13 +150,18 @@ class SupervisedLinearGPLVMRegressor(MultiOutputMixin, RegressorMixin, LinearLat
         The process takes the projection as known, so its spread is widened to match the errors on
         training rows that were held out.
         """
-        Z = self._project(X)
-        mean, variance = self._posterior.predict(Z, return_std)
-        results = [self._target_units.to_data(mean)]
-        if return_std:
-            std = self._widening * np.sqrt(variance)[:, np.newaxis]
-            results.append(self._target_units.deviations(std))
-        results = [result[:, 0] if self._is_vector else result for result in results]
+
+        def predict(Z: Array) -> tuple[Array, ...]:
+            mean, variance = self._posterior.predict(Z, return_std)
+            mean, std = self._target_units.to_data(mean), self._widening * np.sqrt(variance)
+            return (
+                (mean, self._target_units.deviations(std[:, np.newaxis])) if return_std else (mean,)
+            )
+
+        results = [
+            result[:, 0] if self._is_vector else result
+            for result in self._map_latents("predict", X, predict)
+        ]
         return tuple(results) if return_std else results[0]
 
     def _standardise_targets(self, X: Array, y: Any) -> Array:
@@ -198,7 +188,7 @@ def _condition(kernel: Kernel, Z: Array, values: Array) -> Posterior:
     rng = np.random.default_rng(0)
     candidates = rng.permutation(Z)[: 25 * _POSTERIOR_INDUCING]
     inducing = choose_inducing(kernel, candidates, _POSTERIOR_INDUCING, rng, enough=1e-7)
-    bound, theta = InducingKernel(kernel).bound(values, inducing.shape), kernel.theta
+    bound, theta = InducingKernel(kernel).bound(values, inducing.shape), theta_of(kernel)
     if bound.evaluate(Z, np.r_[inducing.ravel(), theta], False, False)[0] is None:
         raise np.linalg.LinAlgError("The kernel's covariance matrix is not positive definite.")
     return InducingPosterior.of(kernel, inducing, bound)
@@ -213,14 +203,14 @@ def _validate(
     if not 2 * _FOLDS <= n < _AMPLE_ROWS_PER_COLUMN * d:
         return alphas[0], formula
     squares, scores = np.zeros((2, len(alphas), n))
-    tried = 0
+    tried, contenders = 0, np.arange(len(alphas))
     for held in np.array_split(np.arange(n), _FOLDS):
         kept = np.delete(np.arange(n), held)
         part = targets.take(kept)
-        trial = replace(search, init=init if isinstance(init, str) else init[kept])
-        for i, alpha in enumerate(alphas):
+        trial = replace(search, init=init if isinstance(init, str) else init[kept], n_starts=1)
+        for i in contenders:
             try:
-                found = trial(part, alpha)
+                found = trial(part, alphas[i], lambda *_: None)
             except FlatRowsError:  # The rows held out were needed to span the components.
                 return alphas[0], formula
             Z = matmul(targets.Y - targets.Y[kept].mean(axis=0), found.weights)
@@ -228,7 +218,9 @@ def _validate(
             squares[i, held] = np.square(mean - targets.values[held]).mean(axis=1)
             scores[i, held] = squares[i, held] / variance
         report(tried := tried + len(held), found.loss)
+        errors = squares[contenders].sum(axis=1)
+        best = contenders[errors.argmin()]
+        contenders = contenders[errors <= (1 + _HOPELESS / np.sqrt(tried)) * errors.min()]
         if tried >= _HELD_OUT_ROWS:
             break
-    best = squares.sum(axis=1).argmin()
     return alphas[best], float(np.sqrt(max(1.0, scores[best].sum() / tried)))

@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.utils import check_array, check_random_state, check_scalar
 
+from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._progress import progress
 from kernfold._subspace import principal_subspace
@@ -89,7 +90,10 @@ def phase_transition(
     check_scalar(n_components, "n_components", Integral, min_val=1)
     data = check_array(X, dtype=np.float64, ensure_min_samples=2, input_name="X")
     require_exact_memory(*data.shape)
+    require_memory(60.0 * len(data) * n_components, "The sweep", "Lower n_components.")
     units = Units.of(data)
+    if not 1e-140 < units.scale.max() < 1e140:
+        raise ValueError("The variance of X is too large or too small for float64. Rescale X.")
     Y, variance = units.to_model(data), units.scale.max() ** 2
     unit = dict(zip(_PARAMETERS, (variance, variance, 1.0), strict=True))
     held = dict.fromkeys(_PARAMETERS, 1.0)
@@ -97,7 +101,8 @@ def phase_transition(
         _PARAMETERS, (noise_variance, signal_variance, length_scale), strict=True
     ):
         if value is not None:
-            check_scalar(value, name, Real, min_val=0, max_val=np.inf, include_boundaries="neither")
+            if not 0 < check_scalar(value, name, Real) < np.inf:
+                raise ValueError(f"{name} must be positive and finite; got {value}.")
             held[name] = value / unit[name]
 
     (n, d), top = Y.shape, principal_subspace(Y, 1)[0][0] ** 2 / Y.shape[1]
@@ -109,7 +114,11 @@ def phase_transition(
     critical = unit[parameter] * _first_root(curvature, upwards=parameter == "signal_variance")
     if values is None and np.isnan(critical):
         raise ValueError(f"The latents are stable at zero for every {parameter}. Lower the noise.")
-    grid = critical * np.geomspace(0.25, 4, 24) if values is None else np.sort(np.ravel(values))
+    grid = (
+        critical * np.geomspace(0.25, 4, 24)
+        if values is None
+        else np.sort(np.asarray(values, dtype=np.float64), axis=None)
+    )
     if grid.size == 0 or not (np.isfinite(grid) & (grid > 0)).all():
         raise ValueError("values must be positive and finite, and not empty.")
 

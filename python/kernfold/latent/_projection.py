@@ -18,7 +18,7 @@ class FlatRowsError(ValueError):
     """The rows span fewer directions than the projection is to have."""
 
 
-class Projection:
+class ProjectionSpace:
     """The latents Y W, for centred rows Y (n, d) and the prior W[j] ~ N(0, 1 / precisions[j]).
 
     The optimiser's weights act on principal scores that are whitened as far as the prior allows,
@@ -26,7 +26,7 @@ class Projection:
     """
 
     def __init__(self, Y: Array, precisions: Array, n_components: int) -> None:
-        self._q, widths = n_components, precisions**-0.5
+        self.n_components, widths = n_components, precisions**-0.5
         values, axes = principal_subspace(Y * widths, min(Y.shape))
         if len(values) < n_components:
             raise FlatRowsError(
@@ -47,14 +47,19 @@ class Projection:
 
     def weights(self, parameters: Array) -> Array:
         """W, (d, q)."""
-        return matmul(self._axes, parameters.reshape(-1, self._q))
+        return matmul(self._axes, parameters.reshape(-1, self.n_components))
 
     def box(self, latents: Array) -> Box:
         """The parameters whose latents are nearest to these."""
         return Box.free(matmul(self.dual.T, latents) / self._scales[:, np.newaxis], 0.3)
 
     def principal(self) -> Array:
-        return _unit(self._scores[:, : self._q])
+        return _unit(self._scores[:, : self.n_components])
+
+    def completed(self, latents: Array) -> Array:
+        """The first of these latents, and principal components if they are too few."""
+        q = self.n_components
+        return _unit(np.c_[latents[:, :q], self._scores[:, : max(0, q - latents.shape[1])]])
 
     def discriminant(self, groupings: Sequence[Indices], ridge: float) -> Array:
         """Latents in which the groups' means differ most: regularised discriminant analysis.
@@ -65,16 +70,18 @@ class Projection:
         means = np.vstack(
             [class_means(white, g) * np.sqrt(np.bincount(g))[:, np.newaxis] for g in groupings]
         )
-        values, vectors = leading_eigenvectors(matmul(means, means.T), min(self._q, len(means)))
+        values, vectors = leading_eigenvectors(
+            matmul(means, means.T), min(self.n_components, len(means))
+        )
         found = matmul(white, matmul(means.T, vectors[:, values > 1e-9 * values[0]]))
-        return _unit(np.c_[found, self._scores[:, : self._q - found.shape[1]]])
+        return self.completed(found)
 
     def second_order(self, groupings: Sequence[Indices], ridge: float) -> Array:
         """Latents in which the groups' second moments differ most (after Cook and Weisberg 1991).
 
         That finds rings and symmetric bowls, whose means are all alike.
         """
-        white = self._whitened(ridge)[:, : max(self._q, _MOST_SECOND_ORDER)]
+        white = self._whitened(ridge)[:, : max(self.n_components, _MOST_SECOND_ORDER)]
         overall = matmul(white.T, white) / len(white)
         contrast = np.zeros_like(overall)
         for groups in groupings:
@@ -82,7 +89,7 @@ class Projection:
                 rows = white[groups == group]
                 excess = matmul(rows.T, rows) / len(rows) - overall
                 contrast += len(rows) * matmul(excess, excess)
-        return _unit(matmul(white, leading_eigenvectors(contrast, self._q)[1]))
+        return _unit(matmul(white, leading_eigenvectors(contrast, self.n_components)[1]))
 
     def _whitened(self, ridge: float) -> Array:
         """`ridge` is added to the covariance, in the prior's units."""

@@ -1,23 +1,28 @@
 """The search for the linear projection under which targets are likeliest."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.gaussian_process.kernels import Kernel
 
 from kernfold._native import core, matmul
+from kernfold._progress import Report
 from kernfold._validation import Array
+from kernfold.gp._hyperparameters import count_theta, with_theta
 from kernfold.latent._descent import Box, descend
-from kernfold.latent._projection import Projection
-from kernfold.latent._rows import Indices
+from kernfold.latent._projection import ProjectionSpace
 from kernfold.latent._starts import Starts
 
-_FIRST_ROWS = 1000
+_FIRST_ROWS, _WINDOW = 1000, 5
 
 
 class Targets:
     """Rows Y and the `values` to predict from them. Any first part is a fair sample."""
+
+    race = 15  # The iterations after which the best start is known.
 
     def __init__(self, Y: Array, values: Any) -> None:
         self.Y, self.values = Y - Y.mean(axis=0), values
@@ -30,18 +35,18 @@ class Targets:
         """How much each column is expected to matter, about 1 on average."""
         return np.ones(self.Y.shape[1])
 
-    def groupings(self) -> tuple[list[Indices], float]:
-        """Ways to group rows with like targets, and a ridge for the columns' covariance."""
+    def layouts(self, projection: ProjectionSpace, alpha: float) -> Iterator[Array]:
+        """Latents worth starting from, the likeliest to win first."""
         raise NotImplementedError
 
-    def likelihood(self, kernel: Kernel, n_components: int) -> Any:
+    def likelihood(self, kernel: Kernel, n_components: int, rough: bool) -> tuple[Any, int]:
+        """The core's likelihood, and how many inducing points its parameters begin with.
+
+        A `rough` one is several times cheaper, and good enough to find the way.
+        """
         raise NotImplementedError
 
-    def box(self, kernel: Kernel, layout: Array) -> Box:
-        """The likelihood's parameters for these latents, which end with the kernel's."""
-        return Box.of_kernel(kernel, len(self.Y))
-
-    def prior(self, projection: Projection, alpha: float) -> Any:
+    def prior(self, projection: ProjectionSpace, alpha: float) -> Any:
         return core.ProjectionPrior(projection.dual)
 
 
@@ -61,64 +66,66 @@ class ProjectionSearch:
     tol: float
     random_state: Any
     label: str
+    n_starts: int | None = None
 
-    def __call__(self, targets: Targets, alpha: float, verbose: bool = False) -> Found:
-        """A first fit, on a sample of the rows, races the starts and shows which columns matter.
+    def __call__(self, targets: Targets, alpha: float, report: Report) -> Found:
+        first = self._explore(targets, alpha)
+        report(1, first.loss)
+        found = self._refine(targets, alpha, first)
+        report(2, found.loss)
+        return found
 
-        The second has all the rows, and each column's expected precision under a Cauchy prior.
+    def _explore(self, targets: Targets, alpha: float) -> Found:
+        """A rough fit to a sample of the rows, from the best of several starts."""
+        sample = targets if len(targets.Y) <= _FIRST_ROWS else targets.take(slice(_FIRST_ROWS))
+        projection = ProjectionSpace(sample.Y, alpha / targets.relevance, self.n_components)
+        layouts = self._layouts(projection, sample, alpha)
+        return self._descend(projection, sample, alpha, layouts, self.kernel, rough=True)
+
+    def _refine(self, targets: Targets, alpha: float, first: Found) -> Found:
+        """A fit to all the rows, with each column's expected precision under a Cauchy prior.
+
+        The `first` fit shows which columns matter only if it had more rows than columns.
         """
         (n, d), precisions = targets.Y.shape, alpha / targets.relevance
-        sample = targets if n <= _FIRST_ROWS else targets.take(slice(_FIRST_ROWS))
-        projection = Projection(sample.Y, precisions, self.n_components)
-        layouts = self._layouts(projection, sample, alpha)
-        once = n <= min(_FIRST_ROWS, d)
-        first = self._descend(projection, sample, alpha, layouts, self.kernel, verbose and once)
-        if once:
-            return first
-        if len(sample.Y) > d:
+        if min(n, _FIRST_ROWS) > d:
             squares = np.square(first.weights).sum(axis=1)
             precisions = 2 * precisions / (1 + squares / (squares.mean() + 1e-300))
-        projection = Projection(targets.Y, precisions, self.n_components)
+        projection = ProjectionSpace(targets.Y, precisions, self.n_components)
         layouts = [matmul(targets.Y, first.weights)]
-        second = self._descend(projection, targets, alpha, layouts, first.kernel, verbose)
+        second = self._descend(projection, targets, alpha, layouts, first.kernel, rough=False)
         return second._replace(n_iter=max(first.n_iter, second.n_iter))
 
-    def _layouts(self, projection: Projection, targets: Targets, alpha: float) -> list[Array]:
+    def _layouts(self, projection: ProjectionSpace, targets: Targets, alpha: float) -> list[Array]:
         init = self.init if isinstance(self.init, str) else self.init[: len(targets.Y)]
-        if not (isinstance(init, str) and init == "auto"):
-            return Starts(targets.Y, self.n_components, self.random_state)(init)
-        groupings, ridge = targets.groupings()
-        return [
-            projection.discriminant(groupings, ridge / alpha),
-            projection.second_order(groupings, ridge / alpha),
-            projection.principal(),
-        ]
+        if isinstance(init, str) and init == "auto":
+            return list(islice(targets.layouts(projection, alpha), self.n_starts))
+        return Starts(targets.Y, self.n_components, self.random_state)(init)
 
     def _descend(
         self,
-        projection: Projection,
+        projection: ProjectionSpace,
         targets: Targets,
         alpha: float,
         layouts: list[Array],
         kernel: Kernel,
-        verbose: bool,
+        rough: bool,
     ) -> Found:
-        objective = core.LatentObjective(
-            targets.likelihood(kernel, self.n_components),
-            targets.prior(projection, alpha),
-            projection.map,
-        )
+        likelihood, m = targets.likelihood(kernel, self.n_components, rough)
+        prior, box = targets.prior(projection, alpha), Box.of_kernel(kernel, len(targets.Y))
         fit = descend(
-            objective,
-            [projection.box(layout).then(targets.box(kernel, layout)) for layout in layouts],
+            core.LatentObjective(likelihood, prior, projection.map),
+            [projection.box(Z).then(Box.free(Z[:m])).then(box) for Z in layouts],
             tolerance=self.tol * len(targets.Y),
             max_iter=self.max_iter,
             label=self.label,
-            verbose=verbose,
+            verbose=False,
             stillness=10 * self.tol,
+            race=targets.race,
+            window=_WINDOW,
         )
         parameters = fit.solution[: projection.size]
-        theta = fit.solution[len(fit.solution) - kernel.n_dims :]
+        theta = fit.solution[len(fit.solution) - count_theta(kernel) :]
         return Found(
-            projection.weights(parameters), kernel.clone_with_theta(theta), fit.loss, fit.n_iter
+            projection.weights(parameters), with_theta(kernel, theta), fit.loss, fit.n_iter
         )

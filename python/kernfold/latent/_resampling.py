@@ -84,8 +84,9 @@ def _like(column: Any, values: Array) -> Any:
     """Values as a pandas column of that one's type. Categories get the nearest that there is."""
     if column.dtype == "category":
         levels = np.unique(column.to_numpy())
+        levels = levels[np.argsort(levels.astype(np.float64))]
         numbers = levels.astype(np.float64)
-        values = levels[np.abs(values[:, np.newaxis] - numbers).argmin(axis=1)]
+        values = levels[np.searchsorted(numbers[:-1] / 2 + numbers[1:] / 2, values)]
     return sys.modules["pandas"].Series(values).astype(column.dtype)
 
 
