@@ -12,12 +12,12 @@ from sklearn.utils.validation import validate_data
 
 from kernfold._memory import require_memory
 from kernfold._native import matmul
-from kernfold._progress import progress
+from kernfold._progress import map_blocks, progress
 from kernfold._validation import Array, atomic_fit
 from kernfold.latent._gplvm import GPLVM
 from kernfold.latent._labelled import class_means, column_units, number_classes
 from kernfold.latent._resampling import append_labels, append_rows, count_new_rows, number_labels
-from kernfold.latent._rows import Indices, distinct_rows, map_blocks
+from kernfold.latent._rows import Indices, distinct_rows
 
 _FEWEST_ROWS, _MOST_ROWS, _POOLED_ROWS = 4, 500, 256
 _STEP, _OWN_NOISE, _POOLED_NOISE = 0.2, 0.5, 0.4

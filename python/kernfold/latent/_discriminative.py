@@ -12,7 +12,7 @@ from sklearn.utils import check_scalar
 
 from kernfold._memory import require_memory
 from kernfold._native import core, matmul
-from kernfold._progress import Report, progress
+from kernfold._progress import Report, map_blocks, progress
 from kernfold._subspace import leading_eigenvectors
 from kernfold._validation import Array, atomic_fit
 from kernfold.gp._covariance import translate
@@ -29,7 +29,7 @@ from kernfold.latent._labelled import (
     column_units,
     number_classes,
 )
-from kernfold.latent._rows import Indices, distinct_rows, map_blocks
+from kernfold.latent._rows import Indices, distinct_rows
 from kernfold.latent._starts import Starts, check_init
 from kernfold.latent._units import Units, on_grid
 

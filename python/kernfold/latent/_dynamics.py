@@ -10,6 +10,7 @@ from sklearn.gaussian_process.kernels import Kernel
 
 from kernfold._memory import require_memory
 from kernfold._native import core
+from kernfold._progress import map_blocks
 from kernfold._validation import Array, Cached
 from kernfold.gp._covariance import translate
 from kernfold.gp._posterior import Posterior
@@ -17,7 +18,7 @@ from kernfold.latent._decoder import Decoder
 from kernfold.latent._departure import Departure
 from kernfold.latent._kernels import noise_variance
 from kernfold.latent._matching import PATHS, Matcher
-from kernfold.latent._rows import Indices, map_blocks
+from kernfold.latent._rows import Indices
 from kernfold.latent._sequences import split
 from kernfold.latent._weighted import held_out_errors
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kernfold._memory import require_memory
 from kernfold._native import core
-from kernfold._progress import progress
+from kernfold._progress import NUMBERS_PER_BLOCK, progress
 from kernfold._validation import Array, atomic_fit
 from kernfold.gp._covariance import translate
 from kernfold.gp._hyperparameters import count_theta, theta_of, with_theta
@@ -20,7 +20,7 @@ from kernfold.latent._decoder import exact_decoder
 from kernfold.latent._descent import Box, descend
 from kernfold.latent._dynamics import Dynamics, Tick, balance, transitions
 from kernfold.latent._kernels import check_kernel
-from kernfold.latent._rows import NUMBERS_PER_BLOCK, Indices
+from kernfold.latent._rows import Indices
 from kernfold.latent._sequences import (
     check_lengths,
     correlation_time,

@@ -13,11 +13,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kernfold._memory import require_memory
 from kernfold._native import matmul
-from kernfold._progress import progress
+from kernfold._progress import map_blocks, progress
 from kernfold._subspace import leading_eigenvectors
 from kernfold._validation import Array, new_rows
 from kernfold.latent._projection_search import Found, ProjectionSearch
-from kernfold.latent._rows import Indices, map_blocks
+from kernfold.latent._rows import Indices
 from kernfold.latent._starts import check_init
 from kernfold.latent._units import Units
 

@@ -10,8 +10,9 @@ from scipy.spatial import KDTree
 
 from kernfold._memory import require_memory
 from kernfold._native import core, matmul
+from kernfold._progress import map_blocks
 from kernfold._validation import Array, Cached
-from kernfold.latent._rows import Indices, map_blocks
+from kernfold.latent._rows import Indices
 
 PATHS, _NEIGHBOURS, _ROUNDS = 8, 16, 3
 _SLIP = 0.06  # The chance of staying on a frame, and that of skipping one.

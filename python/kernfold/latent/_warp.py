@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, WhiteKernel
 
 from kernfold._native import core
+from kernfold._progress import map_blocks
 from kernfold._validation import Array
 from kernfold.gp._covariance import leaves, translate
 from kernfold.gp._hyperparameters import count_theta, with_theta
@@ -20,7 +21,7 @@ from kernfold.latent._descent import Box, require_finite_start, smoother
 from kernfold.latent._groupings import renumber
 from kernfold.latent._kernels import noise_variance
 from kernfold.latent._patches import Patches
-from kernfold.latent._rows import Indices, map_blocks
+from kernfold.latent._rows import Indices
 from kernfold.latent._survey import FEWEST_SAMPLED
 
 _FIRST_STEP, _MOST_LEAPS, _DESCENT = 0.1, 16, 10
