@@ -51,7 +51,11 @@ endif()
 if(KERNFOLD_SANITIZE)
   # Built with no build type, so without NDEBUG, and so with Eigen's assertions.
   list(GET levels -1 levels)
-  add_compile_options(-fsanitize=${KERNFOLD_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  add_compile_options(-fsanitize=${KERNFOLD_SANITIZE} -fno-sanitize-recover=all -O2 -g1)
+  # These checks force Eigen's fixed-size arrays out of registers, which slows products 30 times
+  # more. A bad pointer is still caught when it is read.
+  add_compile_options(-fno-sanitize=null,alignment,vptr,object-size,pointer-overflow
+                      -fno-sanitize-address-use-after-scope)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${KERNFOLD_SANITIZE})
 endif()

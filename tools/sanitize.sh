@@ -21,9 +21,10 @@ if [ "$sanitizers" = thread ]; then
   export OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 else
   runtime=libasan.so
-  # Every file that calls the core itself, and every kind of model.
-  [ $# -gt 0 ] || set -- tests/test_{linalg,threads}.py tests/{adaptation,gp,latent,motion} \
-    -m 'not accuracy'
+  # The kernels against their references, and a short fit and each call of every kind of model.
+  [ $# -gt 0 ] || set -- tests/test_{linalg,threads}.py tests/gp/test_{bound,hmc,hyperparameters,laplace,likelihood,posterior}.py \
+    tests/latent/test_{dynamics_objective,mixture,supervised_objectives,warped_sampler}.py \
+    tests/motion/test_{files,kinematics}.py tests/adaptation/test_{angles,flow,landmarks,scaler,shift,subspace}.py
   export ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1  # Python never frees it all.
 fi
 

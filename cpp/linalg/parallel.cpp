@@ -2,6 +2,9 @@
 
 #include <omp.h>
 #include <pthread.h>
+#if defined(__SANITIZE_THREAD__)
+#include <sanitizer/tsan_interface.h>
+#endif
 
 #include <chrono>
 #include <exception>
@@ -14,11 +17,15 @@ namespace {
 using Clock = std::chrono::steady_clock;
 struct Cancelled {};
 
+// About 50 microseconds of work: less than that does not repay waking a thread. The race detector
+// should see small loops on threads too, and must be told of OpenMP's barriers.
 #if defined(__SANITIZE_THREAD__)
-constexpr double kFlopsPerThread = 1;  // So that the race detector sees small loops on threads too.
+constexpr double kFlopsPerThread = 1;
+constexpr auto hand_over = __tsan_release, take_over = __tsan_acquire;
 #else
-// About 50 microseconds of work: less than that does not repay waking a thread.
 constexpr double kFlopsPerThread = 2e6;
+void hand_over(void*) {}
+void take_over(void*) {}
 #endif
 constexpr auto kHookInterval = std::chrono::milliseconds(100);
 
@@ -89,14 +96,13 @@ void detail::run_tasks(Index count, int threads, const std::function<void(Index,
     }
     return;
   }
-  std::atomic<Index> next;
+  std::atomic<Index> next{0};
   std::atomic<bool> failed{false};
   std::exception_ptr error;
-  // A race detector cannot see OpenMP's barriers. This store, each thread's first and last change
-  // of `next`, and the load below show it the same order.
-  next.store(0);
+  hand_over(&next);
 #pragma omp parallel num_threads(team.size)
   {
+    take_over(&next);
     const bool was_in_loop = std::exchange(in_loop, true);
     [[maybe_unused]] const FlushTinyResults flush;
     const auto* outer = std::exchange(loop_failed, &failed);
@@ -110,9 +116,9 @@ void detail::run_tasks(Index count, int threads, const std::function<void(Index,
     }
     loop_failed = outer;
     in_loop = was_in_loop;
-    next += 0;
+    hand_over(&error);
   }
-  next.load();
+  take_over(&error);
   if (error) std::rethrow_exception(error);
 }
 
