@@ -201,4 +201,4 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _fill(self, Y: Array, with_std: bool = True) -> tuple[Array, Array]:
         """Means and, if asked, standard deviations, shaped like Y, that hold where Y is NaN."""
-        return self._decoder.fill(Y)
+        return self._decoder.fill(Y, with_std)

@@ -29,7 +29,9 @@ class Projection:
 def probabilistic_pca(Y: Array, n_components: int) -> tuple[Projection, Kernel, float]:
     """The map to latents, the kernel and the log likelihood, for centred rows of unit variance."""
     n, d = Y.shape
-    ((values, axes),) = core.principal_subspaces([as_rows(Y)], min(n_components, n, d))
+    ((values, axes),) = core.principal_subspaces(
+        [core.Scatter(as_rows(Y))], min(n_components, n, d)
+    )
     lengths, kernel, per_column = _solve(values**2 / d, np.einsum("ij,ij->", Y, Y) / d, n)
     return _padded(axes * (lengths / values), n_components), kernel, d * per_column
 
