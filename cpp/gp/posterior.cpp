@@ -87,11 +87,12 @@ const Posterior::Prediction& Posterior::Batch::predict(RowMatrixView X, bool wit
   clear_padding(K_, p.inputs_.n);
   outputs_.resize(X_.n, p.output_width_);
   outputs_.set_zero();
-  add_product(outputs_, whole(outputs_), K_, p.transposed_weights_, {0, p.inputs_.n});
+  add_product(outputs_, trimmed(whole(outputs_), X_.n, p.output_width_), K_, p.transposed_weights_,
+              {0, p.inputs_.n});
   prediction_.mean = outputs_.to_dense(X_.n, p.output_width_);
   if (!with_variance) return prediction_;
 
-  p.factor_->whiten_rows(K_, {0, K_.rows()});
+  p.factor_->whiten_rows(K_, {0, X_.n});
   if (p.uncertain()) {
     whitened_ = K_;
     subtract_product(K_, whole(K_), whitened_, p.uncertainty_, {0, p.inputs_.n});

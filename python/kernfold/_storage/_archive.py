@@ -3,11 +3,8 @@
 import json
 import math
 import os
-import shutil
 import zipfile
-from contextlib import suppress
 from pathlib import Path
-from secrets import token_hex
 from typing import IO, Any
 
 import numpy as np
@@ -16,6 +13,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from kernfold._memory import require_memory
+from kernfold._replace import replacing
 from kernfold._storage._values import Encoder, decode
 
 FORMAT, VERSION = "kernfold model", 1
@@ -48,22 +46,10 @@ def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
         raise TypeError(f"save(model, path) takes an estimator; got {type(model).__name__}.")
     encoder = Encoder()
     manifest = {"format": FORMAT, "version": VERSION, "model": encoder(model, type(model).__name__)}
-    target = Path(path).resolve()  # Through a link, not over it.
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save {path}: there is no folder {target.parent}.")
-    if target.exists() and not target.is_file():
-        raise OSError(f"Cannot save {path}: it exists and is not a regular file.")
-    draft = target.with_name(f".kernfold-{token_hex(8)}")
-    try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
-            _write(file, manifest, encoder.arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        _write(file, manifest, encoder.arrays)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def load(path: str | os.PathLike[str]) -> Any:
