@@ -7,7 +7,8 @@
 
 namespace kernfold {
 namespace {
-constexpr Index kMedianRows = 6000, kPilotRows = 400;
+constexpr Index kMedianRows = 6000, kPilotRows = 400, kKeptWidth = 64;
+constexpr double kAll = std::numeric_limits<double>::infinity();
 
 void products_to_distances(Matrix& products, VectorView row_norms, VectorView col_norms) {
   const double* norms = row_norms.data();
@@ -101,26 +102,46 @@ void visit_distances(const Rows& X, const Rows& Y, const DistanceVisit& visit) {
 
 PairDistances::PairDistances(const Rows& X, bool keep) : X_(X) {
   if (!keep) return;
-  strips_.resize(X.rows());
-  visit_tiles(X, X, true, [&](Range x, Range y, const Matrix& squares) {
-    strips_[y.begin].push_back({x, y, squares});
+  const Index n = X.rows();
+  const Matrix G = X.row_gram();
+  strips_.resize(count_pieces(n, kKeptWidth));
+  parallel_for(strips_.size(), threads_for(20.0 * n * n), [&](Index strip, int) {
+    const Range y = piece(strip, kKeptWidth, n);
+    for (const Range x : {y, Range{y.end, n}}) {
+      Matrix squares = G.block(x.begin, y.begin, x.size(), y.size());
+      if (x.begin == y.begin) squares = Matrix(squares.selfadjointView<Eigen::Lower>());
+      products_to_distances(squares, G.diagonal().segment(x.begin, x.size()),
+                            G.diagonal().segment(y.begin, y.size()));
+      if (x.size() > 0) strips_[strip].push_back({x, y, std::move(squares)});
+    }
   });
 }
 
 void PairDistances::visit(const DistanceVisit& visit) const {
   if (strips_.empty()) return visit_tiles(X_, X_, true, visit);
-  parallel_for(size(), threads_for(20.0 * size() * size()), [&](Index strip, int) {
+  parallel_for(strips_.size(), threads_for(20.0 * size() * size()), [&](Index strip, int) {
     for (const auto& [x, y, squares] : strips_[strip]) visit(x, y, squares);
   });
 }
 
+std::vector<double> PairDistances::pilot_sample() const {
+  if (strips_.empty())
+    return distances_between(PairDistances(sample_rows(X_, kPilotRows)), 0, kAll).within;
+  std::vector<double> pilot;
+  for (const auto& strip : strips_)
+    for (const auto& [x, y, squares] : strip)
+      for (const Index i :
+           spread_indices(squares.size(), squares.size() / (x.begin == y.begin ? 32 : 16)))
+        pilot.push_back(squares(i));
+  return pilot;
+}
+
 // Selection is slower than finding the distances, so a pilot sample first brackets the median.
 double PairDistances::median_of_all() const {
-  constexpr double kAll = std::numeric_limits<double>::infinity();
   const Index pairs = size() * (size() - 1) / 2, first = (pairs - 1) / 2, last = pairs / 2;
   Window window;
-  if (size() > 2 * kPilotRows) {
-    auto pilot = distances_between(PairDistances(sample_rows(X_, kPilotRows)), 0, kAll).within;
+  if (size() > (strips_.empty() ? 2 : 1) * kPilotRows) {
+    std::vector<double> pilot = pilot_sample();
     window =
         distances_between(*this, nth(pilot, 0.48 * pilot.size()), nth(pilot, 0.52 * pilot.size()));
   }

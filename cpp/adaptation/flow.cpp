@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "linalg/rows.hpp"
+#include "linalg/panels.hpp"
+#include "linalg/parallel.hpp"
 
 namespace kernfold {
 namespace {
@@ -30,13 +31,25 @@ Matrix flow_factor(const PrincipalPairs& pairs) {
   return L;
 }
 
-Matrix flow_kernel(const PrincipalPairs& pairs) {
-  const Matrix L = flow_factor(pairs);
-  Matrix G = Rows::of_columns(L).column_gram();
-  for (Index first = 0; first < G.rows(); first += 8)  // Eight rows fill whole cache lines.
-    for (Index j = first + 1; j < G.rows(); ++j)
-      for (Index i = first; i < std::min(j, first + 8); ++i) G(i, j) = G(j, i);
-  return G;
+// Both triangles are computed, by the same sums. That is quicker than writing across the columns.
+void flow_kernel(const PrincipalPairs& pairs, Eigen::Ref<Matrix> G) {
+  const Index D = pairs.S.rows(), depth = 2 * pairs.S.cols();
+  require(G.rows() == D && G.cols() == D, "The kernel needs a row and a column for each feature.");
+  const PanelMatrix L(flow_factor(pairs));
+  parallel_for(
+      count_pieces(D, kTile), threads_for(2.0 * D * D * (depth + 20)), [&](Index task, int) {
+        PanelMatrix strip(D, kPanel);
+        for (Index col = task * kTile; col < piece(task, kTile, D).end; col += kPanel) {
+          strip.set_zero(), strip.place_at(0, col);
+          add_product(strip, {{0, L.rows()}, {col, col + kPanel}}, L, L, {0, depth});
+          for (Index j = col; j < std::min(col + kPanel, D); ++j) {
+            Index row = 0;
+            for (; row + kPanel <= D; row += kPanel)
+              G.col(j).segment<kPanel>(row) = Eigen::Map<const PanelColumn>(strip.at(row, j));
+            for (; row < D; ++row) G(row, j) = strip(row, j);
+          }
+        }
+      });
 }
 
 Matrix flow_samples(const PrincipalPairs& pairs, VectorView times) {

@@ -8,7 +8,8 @@ namespace kernfold {
 // Column i bisects s_i and t_i; column d + i is along their difference, and 0 at a zero angle.
 Matrix flow_factor(const PrincipalPairs& pairs);
 
-Matrix flow_kernel(const PrincipalPairs& pairs);  // L L', exactly symmetric.
+// G <- L L', exactly symmetric.
+void flow_kernel(const PrincipalPairs& pairs, Eigen::Ref<Matrix> G);
 
 // Phi(t) (D, d) for each of `times`, side by side.
 Matrix flow_samples(const PrincipalPairs& pairs, VectorView times);

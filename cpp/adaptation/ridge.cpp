@@ -2,13 +2,14 @@
 
 #include "adaptation/mmd.hpp"
 #include "adaptation/scores.hpp"
+#include "linalg/gram.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/product.hpp"
 
 namespace kernfold {
 namespace {
 constexpr double kJitter = 1e-3;  // Keeps the penalty definite when anchors repeat.
-constexpr Index kCalibrationRows = 300, kPoints = 96, kFeatureRows = 3072;
+constexpr Index kCalibrationRows = 300, kPoints = 96;
 
 // Calls visit(range, values) with the kernel's values (anchors, points) for runs of the points.
 template <class Visit>
@@ -28,6 +29,39 @@ void compare(const MatrixView& Z, const MatrixView& anchors, bool linear, Visit 
     }
     visit(range, values);
   });
+}
+
+// The lower triangle of [F Y]' diag(weights) [F Y], where F holds each point's features. They are
+// computed in the panels that the Gram matrix reads.
+Matrix gram_with_targets(MatrixView Z, MatrixView anchors, const Matrix& Y, VectorView weights,
+                         const Progress& progress) {
+  const Index m = anchors.cols(), size = m + 1 + Y.cols();
+  PanelMatrix doubled(size, Z.rows());
+  doubled.assign(2 * anchors.transpose());
+  Vector lengths = Vector::Zero(padded(size));
+  lengths.head(m) = anchors.colwise().squaredNorm();
+  const PanelLoad load = [&](PanelMatrix& A, Range lines, Range points) {
+    const auto some = Z.middleCols(points.begin, points.size());
+    const PanelMatrix B(some.transpose());
+    const Vector own = some.colwise().squaredNorm();
+    const Vector roots = weights.segment(points.begin, points.size()).cwiseSqrt();
+    for (Index row = lines.begin; row < lines.end; row += kPanel) {
+      A.strip(row, {0, B.rows()}).setZero();
+      add_product(A, {{row, row + kPanel}, {0, B.rows()}}, doubled, B, {0, Z.rows()});
+      double* values = A.at(row, 0);
+      const double* others = &lengths[row];
+      for (Index j = 0; j < points.size(); ++j, values += kPanel) {
+        const double length = own[j], root = roots[j];
+#pragma omp simd
+        for (Index i = 0; i < kPanel; ++i)
+          values[i] = root + root * decay_minus_one(others[i] + length - values[i]);
+      }
+      for (Index i = std::max(row, m); i < std::min(row + kPanel, size); ++i)
+        for (Index j = 0; j < points.size(); ++j)
+          A(i, j) = roots[j] * (i == m ? 1 : Y(points.begin + j, i - m - 1));
+    }
+  };
+  return lower_gram(size, Z.cols(), load, progress);
 }
 }  // namespace
 
@@ -99,18 +133,9 @@ Matrix fit_ridge(MatrixView Z, MatrixView anchors, IndicesView labels, Index n_c
                  VectorView sample_weight, const Progress& progress) {
   const Index n = Z.cols(), m = anchors.cols() + 1;
   const Matrix Y = indicators(labels, n_classes).array() - 1.0 / n_classes;
-  const Matrix targets = sample_weight.asDiagonal() * Y;
-  Matrix G = Matrix::Zero(m, m), moments = Matrix::Zero(m, n_classes);
-  for (Index first = 0; first < n; first += kFeatureRows) {
-    const Index count = std::min(kFeatureRows, n - first);
-    const Matrix columns = anchor_features(Z.middleCols(first, count), anchors);
-    const Rows features = Rows::of_columns(columns);
-    G += features.scaled(sample_weight.segment(first, count).cwiseSqrt()).column_gram();
-    moments += features.transposed_times(targets.middleRows(first, count));
-    progress(1.0 * (first + count) / n);
-  }
-  const Cholesky cholesky = factor_ridge(G, anchor_penalty(anchors));
-  const Matrix W = cholesky.solve(moments);
+  const Matrix G = gram_with_targets(Z, anchors, Y, sample_weight, progress);
+  const Cholesky cholesky = factor_ridge(G.topLeftCorner(m, m), anchor_penalty(anchors));
+  const Matrix W = cholesky.solve(G.bottomLeftCorner(n_classes, m).transpose());
 
   // Without a row, its fitted value f would be (f - h y) / (1 - h), where h is its leverage.
   const Indices some = spread_indices(n, kCalibrationRows);

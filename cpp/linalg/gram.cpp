@@ -1,17 +1,11 @@
-// The Gram matrices of Rows.
-#include "linalg/panels.hpp"
+#include "linalg/gram.hpp"
+
 #include "linalg/parallel.hpp"
 #include "linalg/rows.hpp"
 
 namespace kernfold {
-namespace {
-constexpr Index kDepth = 384;
-
-// Writes the entries (lines, depth) of a matrix A into those panels, from their first column.
-using Load = std::function<void(PanelMatrix& panels, Range lines, Range depth)>;
-
-// The lower triangle of A A', for A (n, depth).
-Matrix sum_of_squares(Index n, Index depth, const Load& load, const Progress& progress) {
+Matrix lower_gram(Index n, Index depth, const PanelLoad& load, const Progress& progress) {
+  constexpr Index kDepth = 384;
   // With too few tiles to go round, the threads share out the depth instead.
   const int threads = threads_for(1.0 * (n + 20) * n * depth);
   const Index parts = count_lower_tiles(n) < 6 * threads ? threads : 1;
@@ -44,28 +38,29 @@ Matrix sum_of_squares(Index n, Index depth, const Load& load, const Progress& pr
   for (Index part = 1; part < parts; ++part) sums[0] += sums[part];
   return std::move(sums[0]);
 }
-}  // namespace
 
 Matrix Rows::column_gram(const Progress& progress) const {
-  const Load load = [&](PanelMatrix& A, Range lines, Range depth) {
-    Vector line = Vector::Zero(padded(lines.size()));
-    for (Index i = 0; i < depth.size(); ++i) {
-      write_row(depth.begin + i, lines, line.data());
+  const PanelLoad load = [&](PanelMatrix& A, Range lines, Range depth) {
+    Matrix buffer = Matrix::Zero(padded(lines.size()), 4);
+    for (Index first = 0; first < depth.size(); first += 4) {
+      const Index count = std::min<Index>(4, depth.size() - first);
+      for (Index i = 0; i < count; ++i) write_row(depth.begin + first + i, lines, &buffer(0, i));
       for (Index j = 0; j < lines.size(); j += kPanel)
-        Eigen::Map<PanelColumn>(A.at(lines.begin + j, i)) = line.segment<kPanel>(j);
+        A.strip(lines.begin + j, {first, first + count}) =
+            buffer.middleRows<kPanel>(j).leftCols(count);
     }
   };
-  return sum_of_squares(cols(), rows(), load, progress);
+  return lower_gram(cols(), rows(), load, progress);
 }
 
 Matrix Rows::row_gram(const Progress& progress) const {
-  const Load load = [&](PanelMatrix& A, Range lines, Range depth) {
+  const PanelLoad load = [&](PanelMatrix& A, Range lines, Range depth) {
     for (Index row = lines.begin; row < lines.end; row += kPanel) {
       const Range some{row, std::min(row + kPanel, lines.end)};
       A.strip(row, {0, depth.size()}).topRows(some.size()) =
           transposed_block(some, depth).transpose();
     }
   };
-  return sum_of_squares(rows(), cols(), load, progress);
+  return lower_gram(rows(), cols(), load, progress);
 }
 }  // namespace kernfold

@@ -226,11 +226,14 @@ void Rows::write_row(Index i, Range cols, double* out) const {
       if (const Index j = columns_[i][k]; j >= cols.begin && j < cols.end)
         out[j - cols.begin] = scales_[i] * values_[i][k];
   } else {
+    // Dense rows are mostly centred, so they take the first column of M in the same pass.
     const double *in = values_[i] + cols.begin, scale = scales_[i];
+    const double* mean = U_.cols() > 0 ? M_.data() + cols.begin : in;
+    const double weight = U_.cols() > 0 ? U_(i, 0) : 0;
 #pragma omp simd
-    for (Index j = 0; j < cols.size(); ++j) out[j] = scale * in[j];
+    for (Index j = 0; j < cols.size(); ++j) out[j] = scale * in[j] - weight * mean[j];
   }
-  for (Index r = 0; r < U_.cols(); ++r) {
+  for (Index r = sparse_ ? 0 : 1; r < U_.cols(); ++r) {
     const double *in = M_.col(r).data() + cols.begin, weight = U_(i, r);
 #pragma omp simd
     for (Index j = 0; j < cols.size(); ++j) out[j] -= weight * in[j];

@@ -1,7 +1,10 @@
 #include "linalg/svd.hpp"
 
 #include <limits>
+#include <optional>
 
+#include "linalg/cholesky.hpp"
+#include "linalg/parallel.hpp"
 #include "linalg/product.hpp"
 #include "linalg/rows.hpp"
 #include "linalg/symmetric_eigen.hpp"
@@ -9,7 +12,31 @@
 namespace kernfold {
 namespace {
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+
+// A L^-T, where A'A = L L', repeated until it is orthonormal (Fukaya et al., 2014). Empty unless
+// A is so well conditioned that its full rank is beyond doubt.
+std::optional<Matrix> cholesky_basis(MatrixView A) {
+  const Index d = A.cols();
+  Matrix Q, G = product_tn(A, A);
+  if (G.diagonal().minCoeff() < 1e-8 * G.diagonal().maxCoeff()) return std::nullopt;
+  Cholesky cholesky(d);
+  PanelMatrix panels(A);
+  for (int pass = 0; pass < 2; ++pass) {
+    if (!cholesky.factor(G)) return std::nullopt;
+    parallel_for(count_pieces(A.rows(), kTile), threads_for(1.0 * A.size() * d), [&](Index t, int) {
+      const Range rows = piece(t, kTile, panels.rows());
+      cholesky.whiten_rows(panels, rows);
+    });
+    Q = panels.to_dense(A.rows(), d);
+    if (pass == 1) break;
+    G = product_tn(Q, Q);
+    const Matrix error = (G - Matrix::Identity(d, d)).triangularView<Eigen::Lower>();
+    if (!(error.norm() < 1e-8)) return std::nullopt;
+    if (error.cwiseAbs().maxCoeff() <= 8 * kEpsilon) break;
+  }
+  return Q;
 }
+}  // namespace
 
 // The eigenvectors of A'A resolve only the singular values near the largest. So accept those, and
 // repeat on what remains of A, whose Gram matrix no longer carries their rounding errors.
@@ -38,6 +65,8 @@ Matrix orthonormal_basis(MatrixView A) {
   const double largest = A.cwiseAbs().maxCoeff();
   if (largest == 0) return Matrix(A.rows(), 0);
   if (largest < 1e-100 || largest > 1e100) return orthonormal_basis(A / largest);
+  if (A.rows() >= A.cols() && A.rows() <= 100 * A.cols())  // Beyond that, the SVD is as quick.
+    if (auto Q = cholesky_basis(A)) return std::move(*Q);
   auto [values, V, Q] = svd(A);
   const double noise = std::max(A.rows(), A.cols()) * kEpsilon * values[0];
   const Index rank = std::min(A.rows(), (values.array() > noise).count());

@@ -42,7 +42,10 @@ def test_rank_of_domain_gives_the_published_ranking(office, authors_dimensions):
 
 
 @forms
-@pytest.mark.parametrize("m, n, width", [(1, 1, 1), (2, 3, 5), (145, 390, 3), (530, 401, 31)])
+@pytest.mark.parametrize(
+    "m, n, width",
+    [(1, 1, 1), (2, 3, 5), (145, 390, 3), (530, 401, 31), (150, 107, 129), (300, 213, 403)],
+)
 def test_mmd_matches_the_dense_formula(m, n, width, form):
     rng = np.random.default_rng(0)
     Xs, Xt = rng.normal(size=(m, width)), rng.normal(0.3, size=(n, width))

@@ -98,9 +98,13 @@ def landmark_scores(Xs, y, Xt, solve):
         solve(*landmark_programme(S @ L, y, T @ L, 2.0**q * median)) > 1e-8 for q in range(-6, 7)
     ]
     chosen = [moved for moved in chosen if moved.mean() <= 2 / 3]
-    train, kernels = np.any(chosen, axis=0), []
-    for moved in chosen:
-        F = flow_factor(principal_axes(S[~moved], d), principal_axes(np.vstack([T, S[moved]]), d))
+    chosen = [moved for moved in chosen if np.sum(~moved) > d]
+    train, kernels = np.any(chosen, axis=0) if chosen else np.ones(len(y), bool), []
+    factors = [
+        flow_factor(principal_axes(S[~moved], d), principal_axes(np.vstack([T, S[moved]]), d))
+        for moved in chosen
+    ]
+    for F in factors or [L]:
         U = to_sphere(np.vstack([S, T]) @ F, S[train] @ F, Xs.shape[1])
         kernels.append(rbf_kernel(U, U[: len(y)][train], gamma=1))
     kernels, scores = np.array(kernels), []

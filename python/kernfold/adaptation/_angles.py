@@ -78,11 +78,13 @@ def geodesic_flow_kernel(Ps: ArrayLike, Pt: ArrayLike) -> Array:
             f"{source.shape[1]} dimensions and those of Pt span {target.shape[1]}."
         )
     require_memory(
-        1.5 * len(source) ** 2,
+        len(source) ** 2,
         f"A kernel matrix for {len(source):,} features",
         "GeodesicFlowKernel gives the same dot products without forming it.",
     )
-    return core.PrincipalPairs(source, target, True).kernel()
+    G = np.empty((len(source), len(source)))
+    core.PrincipalPairs(source, target, True).kernel(G.T)
+    return G
 
 
 def _bases(**matrices: ArrayLike) -> list[Array]:
@@ -109,7 +111,10 @@ def _check_columns(matrix: ArrayLike, name: str) -> Array:
         )
     if A.dtype.kind == "c":
         raise ValueError(f"{name} is complex, but only real data are supported.")
-    A = np.asfortranarray(A, dtype=np.float64)
-    if not np.isfinite(A).all():
+    try:
+        A = np.asfortranarray(A, dtype=np.float64)
+    except TypeError as error:
+        raise ValueError(f"{name} must hold numbers, with none missing: {error}") from None
+    if not core.all_finite(A.ravel("K")):
         raise ValueError(f"{name} contains {'NaN' if np.isnan(A).any() else 'infinity'}.")
     return A

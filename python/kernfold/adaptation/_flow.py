@@ -73,6 +73,8 @@ class _Flow(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainAwareEstima
     def _map(self, X: Any) -> Array:
         if isinstance(X, np.ndarray) and X.flags.fnc:
             return matmul(self.components_, X.T).T
+        if isinstance(X, np.ndarray) and len(X) > 32:
+            return matmul(X, self.components_.T)
         return as_rows(X).times(self.components_.T)
 
     def _directions(self, pairs: Any) -> Array:
