@@ -5,6 +5,7 @@
 #include "adaptation/graph.hpp"
 #include "adaptation/ridge.hpp"
 #include "adaptation/scores.hpp"
+#include "linalg/order.hpp"
 #include "linalg/parallel.hpp"
 
 namespace kernfold {

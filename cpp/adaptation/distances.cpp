@@ -1,7 +1,6 @@
 #include "adaptation/distances.hpp"
 
-#include <numeric>
-
+#include "linalg/order.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/product.hpp"
 
@@ -82,11 +81,7 @@ double nth(std::vector<double>& values, Index n) {
 
 Rows sample_rows(const Rows& X, Index count) {
   if (X.rows() <= count) return X;
-  const Vector norms = X.squared_norms();
-  std::vector<std::int64_t> order(X.rows());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](Index a, Index b) { return norms[a] < norms[b]; });
-  return X.take(view(order)(spread_indices(X.rows(), count)));
+  return X.take(sorted_order(X.squared_norms())(spread_indices(X.rows(), count)));
 }
 
 Matrix squared_distances(MatrixView A, MatrixView B) {

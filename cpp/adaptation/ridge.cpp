@@ -3,6 +3,7 @@
 #include "adaptation/mmd.hpp"
 #include "adaptation/scores.hpp"
 #include "linalg/gram.hpp"
+#include "linalg/order.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/product.hpp"
 

@@ -1,5 +1,6 @@
 #include "bindings/progress.hpp"
 #include "linalg/leading.hpp"
+#include "linalg/order.hpp"
 
 namespace kernfold {
 namespace {
@@ -70,6 +71,7 @@ void bind_subspace(py::module_& m) {
       py::arg("report") = py::none(), ReleaseGil());
 
   m.def("spread_indices", &spread_indices);
+  m.def("sorted_order", &sorted_order, ReleaseGil());
 }
 
 const Binder subspace_binder(bind_subspace);

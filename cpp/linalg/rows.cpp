@@ -12,16 +12,6 @@ constexpr Index kThin = 32;       // Above this many columns, a general product 
 constexpr Index kSweepRows = 16;  // Stay in cache between the two halves of a sweep.
 }  // namespace
 
-Indices spread_indices(Index n, Index count) {
-  Indices indices(std::min(n, count));
-  for (Index i = 0; i < indices.size(); ++i) {
-    const Index first = i * n / indices.size(), next = (i + 1) * n / indices.size();
-    const double golden = 0.6180339887498949 * (i + 1);
-    indices[i] = first + static_cast<Index>((golden - std::floor(golden)) * (next - first));
-  }
-  return indices;
-}
-
 Rows Rows::of_columns(MatrixView A) {
   Rows X;
   X.cols_ = A.rows();

@@ -73,9 +73,6 @@ class Rows {
   Matrix U_, M_;
 };
 
-// At most `count` increasing indices below n, spread evenly but in no fixed period.
-Indices spread_indices(Index n, Index count);
-
 // The indices as a vector that Rows::take and Eigen's indexing accept.
 inline Eigen::Map<const Indices> view(const std::vector<std::int64_t>& indices) {
   return {indices.data(), static_cast<Index>(indices.size())};

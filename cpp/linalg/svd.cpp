@@ -67,9 +67,14 @@ Matrix orthonormal_basis(MatrixView A) {
   if (largest < 1e-100 || largest > 1e100) return orthonormal_basis(A / largest);
   if (A.rows() >= A.cols() && A.rows() <= 100 * A.cols())  // Beyond that, the SVD is as quick.
     if (auto Q = cholesky_basis(A)) return std::move(*Q);
-  auto [values, V, Q] = svd(A);
+  const bool wide = A.cols() > A.rows();  // Then the transpose has the smaller Gram matrix.
+  auto [values, V, Q] = wide ? svd(A.transpose()) : svd(A);
   const double noise = std::max(A.rows(), A.cols()) * kEpsilon * values[0];
-  const Index rank = std::min(A.rows(), (values.array() > noise).count());
+  const Index rank = (values.array() > noise).count();
+  if (wide) {
+    orthonormalize(V.leftCols(rank), 0);
+    return V.leftCols(rank);
+  }
   Q.conservativeResize(Q.rows(), rank);
   for (Index j = 0; j < rank; ++j) Q.col(j) *= 1 / values[j];
   // A column's error in orthogonality grows as its singular value falls.

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -112,3 +113,16 @@ def test_kernel_refuses_unequal_dimensions_and_impossible_sizes():
         geodesic_flow_kernel(np.eye(3)[:, :2], np.eye(3)[:, :1])
     with pytest.raises(MemoryError, match="GeodesicFlowKernel"):
         geodesic_flow_kernel(np.ones((10**6, 1)), np.ones((10**6, 1)))
+
+
+def test_many_more_columns_than_rows_need_no_square_of_them():
+    rng = np.random.default_rng(0)
+    A, B = rng.normal(size=(2, 9, 3))
+    wide = A @ rng.normal(size=(3, 200_000))  # The square would be 320 GB.
+    assert_allclose(principal_angles(wide, B), principal_angles(A, B), atol=1e-12)
+
+
+def test_a_missing_value_in_a_nullable_frame_is_named():
+    A = pd.DataFrame([[1, 0], [None, 1], [0, 2]], dtype="Int64")
+    with pytest.raises(ValueError, match=r"missing|NaN"):
+        principal_angles(A, np.eye(3))

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, sparse
 from threadpoolctl import threadpool_limits
 
+from kernfold._native import core
 from kernfold._subspace import as_rows, leading_eigenvectors, principal_subspace
 
 
@@ -88,12 +89,32 @@ def test_units_and_offsets_do_not_move_the_axes(unit, offset, seed):
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("width", [1, 2, 3, 40])
+@pytest.mark.parametrize("width", [1, 2, 3, 9, 40])
 def test_row_views_multiply_as_the_matrix_does(form, width):
     rng = np.random.default_rng(0)
-    X, B = rng.poisson(1, size=(53, 19)).astype(float), rng.normal(size=(19, width))
+    X, B = rng.poisson(1, size=(53, 139)).astype(float), rng.normal(size=(139, width))
     chosen, factors = rng.integers(106, size=37), rng.normal(size=37)
     rows = as_rows(form(X)).followed_by(as_rows(form(2 * X))).take(chosen).scaled(factors)
     expected = np.vstack([X, 2 * X])[chosen] * factors[:, None]
     assert_allclose(rows.times(B), expected @ B, atol=1e-12)
     assert_allclose(rows.squared_norms(), (expected**2).sum(axis=1))
+
+
+@pytest.mark.parametrize("n", [0, 1, 7, 100_001])
+def test_the_sorted_order_is_the_stable_one(n):
+    values = np.random.default_rng(0).integers(1 + n // 3, size=n).astype(float)
+    assert_array_equal(core.sorted_order(values), np.argsort(values, kind="stable"))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("shape", [(900, 37), (500, 403), (60, 403)])
+def test_a_union_has_the_axes_of_its_rows_whatever_the_means_of_its_parts(shape, threads):
+    X = np.random.default_rng(0).normal(size=shape) * np.geomspace(1, 9, shape[1])
+    X[:21] += 3
+    parts = [core.Scatter(as_rows(part)) for part in (X[:21], X[21:])]
+    with threadpool_limits(threads):
+        found = core.principal_subspaces([core.Scatter(as_rows(X), *parts), *parts], 5)
+    for (values, axes), rows in zip(found, (X, X[:21], X[21:]), strict=True):
+        _, expected, Vt = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+        assert_allclose(values, expected[:5], rtol=1e-11)
+        assert_allclose(np.abs(Vt[:5] @ axes), np.eye(5), atol=1e-7)

@@ -179,9 +179,9 @@ def _split_rows(Z: Array, domains: Domains, labels: Indices) -> tuple[Indices, I
     Every third source row of each class is hidden. Rows are taken in order along the first axis, so
     that the order in which they came does not matter.
     """
-    order = np.argsort(Z[:, 0], kind="stable")
+    order = core.sorted_order(Z[:, 0])
     source = order[domains.names[order] >= 0]
-    by_class = source[np.argsort(labels[source], kind="stable")]
+    by_class = source[core.sorted_order(labels[source])]
     rank = np.arange(len(source)) - np.searchsorted(labels[by_class], labels[by_class])
     role = np.where(labels < 0, 2, 0)
     role[by_class[rank % 3 == 2]] = 1

@@ -95,6 +95,7 @@ def _bases(**matrices: ArrayLike) -> list[Array]:
             f"{first} and {second} must have the same number of rows, as their columns lie in one "
             f"space, but have {len(A)} and {len(B)}."
         )
+    require_memory(4 * (A.size + B.size), f"Comparing {first} and {second}", "Pass fewer columns.")
     bases = [core.orthonormal_basis(A), core.orthonormal_basis(B)]
     for name, basis in zip(checked, bases, strict=True):
         if basis.size == 0:

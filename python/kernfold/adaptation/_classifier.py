@@ -63,10 +63,18 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         if not isinstance(self.standardize, bool | np.bool_):
             raise ValueError(f"standardize must be True or False, but is {self.standardize!r}.")
         with whole_call(type(self).__name__, self.verbose) as stage:
+            preparing, learning = stage.split(1, 24)
             domains = self._fit_domains(X, X_target, sample_domain)
             self.classes_, labels = encode_labels(domains, y, y_target)
+            require_memory(
+                2 * len(domains.source) * len(self.classes_),
+                f"Learning {len(self.classes_):,} classes from {len(domains.source):,} rows",
+                "Fit on a sample of the rows.",
+            )
+            preparing(0.5)
             self.scaler_ = DomainScaler()._learn(domains) if self.standardize else None
-            self._fit(domains, labels, stage)
+            preparing(1)
+            self._fit(domains, labels, learning)
         return self
 
     def predict_proba(

@@ -14,8 +14,8 @@ from kernfold.adaptation._stages import SILENT, Stage
 
 Scatter = Any  # core.Scatter: rows that keep the work of finding their principal axes.
 
-_FIRST_SEARCH, _LAST_SEARCH = 32, 256
-_ORTHOGONAL = 0.99  # The published rule asks for 1, which real data never quite reach.
+FIRST_SEARCH, LAST_SEARCH = 32, 256
+ORTHOGONAL = 0.99  # The published rule asks for 1, which real data never quite reach.
 _IDENTICAL = 1e-6
 
 
@@ -99,7 +99,7 @@ def principal_subspaces(
         _require_ranks(axes, d)
         return axes[0], axes[-1]
     if len(domains.target) == 0:
-        return bounded_subspaces(rows, domains, max(_FIRST_SEARCH, at_least), stage)
+        return bounded_subspaces(rows, domains, max(FIRST_SEARCH, at_least), stage)
     most = min(rows.shape[1], len(domains.source) - 1, len(domains.target) - 1)
     if most <= at_least:  # No search could change the answer.
         return bounded_subspaces(rows, domains, most, stage)
@@ -156,17 +156,17 @@ def _split(rows: Rows, domains: Domains) -> list[Scatter]:
 
 
 def _search(sets: list[Scatter], at_least: int, stage: Stage) -> tuple[list[Array], int]:
-    k = max(_FIRST_SEARCH, at_least)
+    k = max(FIRST_SEARCH, at_least)
     while True:
         now, stage = stage.split(2, 1)  # Most searches end with their first round.
         curve, axes = disagreement(sets, k, now)
-        if curve.max() >= _ORTHOGONAL or len(curve) < k or k >= _LAST_SEARCH:
+        if curve.max() >= ORTHOGONAL or len(curve) < k or k >= LAST_SEARCH:
             break
-        k = min(2 * k, _LAST_SEARCH)
+        k = min(2 * k, LAST_SEARCH)
     stage(1)
     if curve.max() < _IDENTICAL:  # No dimension is worse than another, so keep them all.
         return axes, len(curve)
-    first = int(np.argmax(np.minimum(curve, _ORTHOGONAL))) + 1
+    first = int(np.argmax(np.minimum(curve, ORTHOGONAL))) + 1
     return axes, min(max(first, at_least), len(curve))
 
 

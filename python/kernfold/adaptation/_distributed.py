@@ -15,9 +15,9 @@ from kernfold._native import matmul
 from kernfold._subspace import as_rows, column_statistics
 from kernfold._validation import Array
 from kernfold.adaptation._dimension import (
-    _FIRST_SEARCH,
-    _LAST_SEARCH,
-    _ORTHOGONAL,
+    FIRST_SEARCH,
+    LAST_SEARCH,
+    ORTHOGONAL,
     centre_sides,
     disagreement,
     pooled_and_sides,
@@ -43,17 +43,14 @@ def condense(
         raise ValueError('Dask arrays need source_subspace="pca". For "pls", fit a sample of rows.')
     d = check_count(n_components, "n_components", auto=True)
     sides = _Sides(X, X_target, sample_domain)
-    search, k = _Davidson(sides), d or (_FIRST_SEARCH if len(sides.means) > 1 else _LAST_SEARCH)
+    search, k = _Davidson(sides), d or (FIRST_SEARCH if len(sides.means) > 1 else LAST_SEARCH)
     while True:
         now, stage = stage.split(2, 1)
         source, *target = search.stand_ins(k, now)
-        if d or k >= min(_LAST_SEARCH, sides.width):
+        if d or k >= min(LAST_SEARCH, sides.width):
             break
         domains = resolve_domains(source, target[0])
-        if (
-            disagreement(pooled_and_sides(centre_sides(domains), domains), k)[0].max()
-            >= _ORTHOGONAL
-        ):
+        if disagreement(pooled_and_sides(centre_sides(domains), domains), k)[0].max() >= ORTHOGONAL:
             break
         k *= 2
     return source, target[0] if target else None

@@ -25,7 +25,7 @@ def count_anchors(n_rows: int, n_classes: int, at_least: int = 300) -> int:
 
 def spread_rows(Z: Array, count: int) -> Indices:
     """At most `count` rows of all lengths, whatever their order and however the axes are turned."""
-    order = np.argsort(np.einsum("ij,ij->i", Z, Z), kind="stable")
+    order = core.sorted_order(np.einsum("ij,ij->i", Z, Z))
     return order[core.spread_indices(len(Z), count)]
 
 
