@@ -67,6 +67,7 @@ Rows Rows::with_values(const double* values) const {
 Rows Rows::take(IndicesView indices) const {
   Rows X;
   X.cols_ = cols_, X.sparse_ = sparse_, X.M_ = M_;
+  X.values_.reserve(indices.size());
   for (const Index i : indices) {
     require(i >= 0 && i < rows(), "A row index is out of range.");
     X.values_.push_back(values_[i]);
