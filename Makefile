@@ -37,11 +37,11 @@ test: build
 	$(BIN)/pytest
 
 # The peers' environment sees kernfold and its dependencies through a path file.
-.venv-peers/ready: $(wildcard bench/requirements*.txt) | .venv/ready
+.venv-peers/ready: bench/requirements.txt | .venv/ready
 	$(PYTHON) -m venv .venv-peers
 	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
 	  > "$$(.venv-peers/bin/python -c 'import site; print(site.getsitepackages()[0])')/kernfold.pth"
-	.venv-peers/bin/pip install --quiet $(addprefix -r ,$^)
+	.venv-peers/bin/pip install --quiet -r $<
 	.venv-peers/bin/pip install --quiet --no-deps gpflow
 	touch $@
 
