@@ -27,7 +27,7 @@ from kernfold.gp._hyperparameters import bounds_of, copy_kernel, count_theta, th
 from kernfold.gp._inducing import InducingPosterior
 from kernfold.gp._likelihood import require_exact_memory
 from kernfold.gp._posterior import Posterior, condition
-from kernfold.gp._sparse_regression import SparseEvidence, fit_inducing, leave_one_out
+from kernfold.gp._sparse_regression import SparseEvidence, Tell, fit_inducing, leave_one_out
 from kernfold.gp._summands import has_noise
 
 _JITTER = 1e-10
@@ -143,22 +143,19 @@ class GPRegressor(GaussianProcessRegressor):
         self.kernel_ = _default_kernel(X) if self.kernel is None else copy_kernel(self.kernel)
         self.inducing_points_ = None
         searches = self.optimizer is not None and count_theta(self.kernel_) > 0
-        if self.n_inducing is not None:
-            return self._fit_inducing(self.n_inducing, searches)
-        if searches:
-            self.kernel_ = with_theta(self.kernel_, self._best_theta(self._evidence()))
-            if self.kernel is not None:  # The default's bounds are there to be reached.
-                self.kernel_._check_bounds_params()
+        with progress(type(self).__name__, None, self.verbose) as report:
+            calls = count(1)
 
-        self._posterior: Posterior = condition(copy_kernel(self.kernel_), *self._training_data())
-        try:
-            self.alpha_ = self._posterior.weights.reshape(y.shape)
-        except np.linalg.LinAlgError:
-            raise np.linalg.LinAlgError(
-                f"The covariance of the training rows under {self.kernel_} is not positive "
-                "definite. Raise alpha, or add a WhiteKernel term."
-            ) from None
-        self.log_marginal_likelihood_value_ = np.float64(self._posterior.log_likelihood())
+            def tell(loss: float) -> None:
+                report(next(calls), loss)
+
+            if self.n_inducing is not None:
+                self._fit_inducing(self.n_inducing, searches, tell)
+            else:
+                self._fit_exact(searches, tell)
+        self.alpha_ = self._posterior.weights.reshape(-1, *y.shape[1:])
+        if searches and self.kernel is not None:  # The default's bounds are there to be reached.
+            self.kernel_._check_bounds_params()
         return self
 
     def predict(self, X: Any, return_std: bool = False, return_cov: bool = False) -> Any:
@@ -227,7 +224,19 @@ class GPRegressor(GaussianProcessRegressor):
             raise AttributeError("A model with inducing points has no L_.")
         return self._posterior.factor.lower()
 
-    def _fit_inducing(self, count: int, searches: bool) -> Self:
+    def _fit_exact(self, searches: bool, tell: Tell) -> None:
+        if searches:
+            self.kernel_ = with_theta(self.kernel_, self._best_theta(self._evidence(), tell))
+        self._posterior: Posterior = condition(copy_kernel(self.kernel_), *self._training_data())
+        try:
+            self.log_marginal_likelihood_value_ = np.float64(self._posterior.log_likelihood())
+        except np.linalg.LinAlgError:
+            raise np.linalg.LinAlgError(
+                f"The covariance of the training rows under {self.kernel_} is not positive "
+                "definite. Raise alpha, or add a WhiteKernel term."
+            ) from None
+
+    def _fit_inducing(self, count: int, searches: bool, tell: Tell) -> None:
         if not has_noise(self.kernel_) and self._extra_noise.min() <= _JITTER:
             raise ValueError("n_inducing needs noise: add a WhiteKernel term, or raise alpha.")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -236,17 +245,14 @@ class GPRegressor(GaussianProcessRegressor):
             self._training_data(),
             min(int(count), len(self.X_train_)),
             rng,
-            self._best_theta if searches else None,
+            partial(self._best_theta, tell=tell) if searches else None,
+            tell,
             move_points=isinstance(self.optimizer, str),
         )
         self.kernel_, self.inducing_points_ = (
             copy_kernel(self._posterior.kernel),
             self._posterior.inputs,
         )
-        self.alpha_ = self._posterior.weights.reshape(-1, *self.y_train_.shape[1:])
-        if searches and self.kernel is not None:
-            self.kernel_._check_bounds_params()
-        return self
 
     def _new_rows(self, X: Any) -> Any:
         if "order" in (checks := self._input_checks()):
@@ -292,7 +298,7 @@ class GPRegressor(GaussianProcessRegressor):
             return mean
         return mean, _drop_single_column(np.outer(np.sqrt(variance), self._y_train_std))
 
-    def _best_theta(self, evidence: Evidence | SparseEvidence) -> Array:
+    def _best_theta(self, evidence: Evidence | SparseEvidence, tell: Tell) -> Array:
         theta, bounds = theta_of(self.kernel_), bounds_of(self.kernel_)
         if self.n_restarts_optimizer > 0 and not np.isfinite(bounds).all():
             raise ValueError(
@@ -303,16 +309,13 @@ class GPRegressor(GaussianProcessRegressor):
         rng = check_random_state(self.random_state)
         starts = [theta, *(rng.uniform(*bounds.T) for _ in range(self.n_restarts_optimizer))]
 
-        with progress(type(self).__name__, None, self.verbose) as report:
-            calls = count(1)
+        def objective(theta: Array, eval_gradient: bool = True) -> Any:
+            value, gradient = evidence(theta, eval_gradient)
+            tell(-value)
+            return (-value, -gradient) if eval_gradient else -value
 
-            def objective(theta: Array, eval_gradient: bool = True) -> Any:
-                value, gradient = evidence(theta, eval_gradient)
-                report(next(calls), -value)
-                return (-value, -gradient) if eval_gradient else -value
-
-            search = self.optimizer if callable(self.optimizer) else self._lbfgsb
-            ends = [search(objective, start, bounds=bounds) for start in starts]
+        search = self.optimizer if callable(self.optimizer) else self._lbfgsb
+        ends = [search(objective, start, bounds=bounds) for start in starts]
         return ends[np.argmin([loss for _, loss in ends])][0]
 
     def _lbfgsb(self, objective: Any, start: Array, bounds: Array) -> tuple[Array, float]:

@@ -8,12 +8,14 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from sklearn.gaussian_process.kernels import Kernel
 
+from kernfold._blas import serial_blas
 from kernfold._validation import Array, centre_and_spread
 from kernfold.gp._evidence import Evidence
 from kernfold.gp._hyperparameters import bounds_of, theta_of, with_theta
 from kernfold.gp._inducing import InducingKernel, InducingPosterior, choose_inducing
 
 Data = tuple[Array, Array, Array]  # X, Y, and each row's extra noise.
+Tell = Callable[[float], None]  # Hears the loss at each step.
 
 _EXACT_ROWS, _SAMPLE_ROWS = 1000, 4000
 _SAMPLE_ITERATIONS, _FINAL_ITERATIONS = 150, 25
@@ -40,7 +42,8 @@ class SparseEvidence:
             )
         return InducingPosterior.of(self._kernel, self._inducing, self._bound), np.float64(value)
 
-    def improve(self, iterations: int) -> tuple[Kernel, Array]:
+    @serial_blas()
+    def improve(self, iterations: int, tell: Tell) -> tuple[Kernel, Array]:
         """Move the inducing points and the hyperparameters together. Any stop is a valid bound."""
         Z, theta = self._inducing, theta_of(self._kernel)
         start, spread = np.append(Z, theta), centre_and_spread(self._X)[1]
@@ -49,6 +52,7 @@ class SparseEvidence:
 
         def loss(step: Array) -> tuple[float, Array]:
             value, gradient = self._joint(start + units * step, True)
+            tell(-value)
             return -value / len(self._X), -units * gradient / len(self._X)
 
         step = minimize(
@@ -73,6 +77,7 @@ def fit_inducing(
     count: int,
     rng: Any,
     search: Callable[[Any], Array] | None,
+    tell: Tell,
     move_points: bool,
 ) -> tuple[InducingPosterior, np.float64]:
     """The posterior and its bound. `search` gives the best theta for fixed points.
@@ -94,9 +99,13 @@ def fit_inducing(
     if search is not None and not move_points:
         kernel = with_theta(kernel, search(SparseEvidence(kernel, data, inducing)))
     if move_points:
-        kernel, inducing = SparseEvidence(kernel, sample, inducing).improve(_SAMPLE_ITERATIONS)
+        kernel, inducing = SparseEvidence(kernel, sample, inducing).improve(
+            _SAMPLE_ITERATIONS, tell
+        )
         if len(sample[0]) < len(data[0]):
-            kernel, inducing = SparseEvidence(kernel, data, inducing).improve(_FINAL_ITERATIONS)
+            kernel, inducing = SparseEvidence(kernel, data, inducing).improve(
+                _FINAL_ITERATIONS, tell
+            )
     return SparseEvidence(kernel, data, inducing).posterior()
 
 
