@@ -63,7 +63,24 @@ def filling():
             print(f"{name}, Q = {q}: {ratios.mean():.2f} ({spread}), {cover:.0%}", flush=True)
 
 
+def constraints():
+    digits, kinds = load_digits(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(digits))
+    (oil, flows), new = oil_flow("train"), oil_flow("test")
+    print("neighbour errors of 1,000 new rows, after a fit to 400")
+    for constraint in (None, "kernel", "mlp"):
+        cells = []
+        for (X, y), (X_new, y_new) in [
+            ((oil[:400], flows[:400]), new),
+            [(digits[rows], kinds[rows]) for rows in (order[:400], order[400:1400])],
+        ]:
+            model = GPLVM(back_constraint=constraint).fit(X)
+            cells.append(errors(model.embedding_, y, model.transform(X_new), y_new))
+        print(constraint, "oil {}, digits {}".format(*cells), flush=True)
+
+
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", ".IterativeImputer")
     starts()
+    constraints()
     filling()

@@ -34,21 +34,23 @@ def check_init(init: Any, n_rows: int, n_components: int) -> str | Array:
 
 
 def squared_distances(Y: Array) -> Array:
-    gram = matmul(Y, Y.T)
+    gram, columns = np.empty((len(Y), len(Y))), np.ascontiguousarray(Y.T)
+    for rows in _blocks(len(Y), 2**22):
+        gram[rows] = matmul(Y[rows], columns)
     norms = gram.diagonal().copy()
-    first = 0
-    for part in _blocks(gram):
+    for rows in _blocks(len(Y), 2**16):
+        part = gram[rows]
         part *= -2
         part += norms
-        part += norms[first : (first := first + len(part)), np.newaxis]
+        part += norms[rows, np.newaxis]
         np.maximum(part, 0, out=part)
     return gram
 
 
-def _blocks(A: Array) -> list[Array]:
-    """Views of rows that fit in the cache. Ctrl-C is heard between them."""
-    step = max(2**16 // A.shape[1], 1)
-    return [A[first : first + step] for first in range(0, len(A), step)]
+def _blocks(n: int, numbers: int) -> list[slice]:
+    """Runs of the rows of an n x n matrix, between which Ctrl-C is heard."""
+    step = max(numbers // n, 1)
+    return [slice(first, first + step) for first in range(0, n, step)]
 
 
 class Starts:
@@ -111,9 +113,9 @@ class Starts:
         """Classical scaling of path lengths to landmarks (de Silva and Tenenbaum 2003)."""
         distances = self._distances
         n, k = len(distances), min(_NEIGHBOURS + 1, len(distances))
-        near = np.vstack(
-            [np.argpartition(part, k - 1)[:, :k].copy() for part in _blocks(distances)]
-        )
+        near = np.empty((n, k), np.intp)
+        for rows in _blocks(n, 2**16):
+            near[rows] = np.argpartition(distances[rows], k - 1)[:, :k]
         lengths = np.sqrt(np.take_along_axis(distances, near, axis=1)) + 1e-9
         graph = sparse.csr_matrix(
             (lengths.ravel(), near.ravel(), np.arange(0, n * k + 1, k)), (n, n)
