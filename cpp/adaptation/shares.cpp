@@ -34,7 +34,8 @@ Matrix whitened(const Rows& source, IndicesView labels, const Classes& classes,
   const Matrix centres = product_tn(classes.means, directions);
   Matrix R = source.times(directions);
   for (Index j = 0; j < R.cols(); ++j) check_interrupt(), R.col(j) -= centres(labels, j);
-  const auto [values, vectors] = symmetric_eigen(Rows::of_columns(R).row_gram() / R.rows(), R.cols());
+  const auto [values, vectors] =
+      symmetric_eigen(Rows::of_columns(R).row_gram() / R.rows(), R.cols());
   const Index rank = (values.array() > std::max(1e-9 * values[0], 1e-20)).count();
   if (rank == 0) return Matrix(directions.rows(), 0);
   Matrix W = vectors.leftCols(rank) * values.head(rank).cwiseSqrt().cwiseInverse().asDiagonal();

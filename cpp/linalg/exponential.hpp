@@ -35,7 +35,32 @@ struct Exponential : Eigen::internal::scalar_exp_op<double> {
   }
 #endif
 };
+
+// sqrt() of numbers that are not negative, good to two units in the last place. AVX-512's own root
+// is slower than refining its estimate (Goldschmidt's iteration), and here inf gives 1e150.
+struct SquareRoot : Eigen::internal::scalar_sqrt_op<double> {
+  template <class Packet>
+  Packet packetOp(const Packet& x) const {
+    return Eigen::internal::psqrt(x);
+  }
+
+#if defined(EIGEN_VECTORIZE_AVX512)
+  __m512d packetOp(__m512d x) const {
+    const __m512d half = _mm512_set1_pd(0.5);
+    x = _mm512_min_pd(_mm512_set1_pd(1e300), x);
+    const __m512d estimate = _mm512_rsqrt14_pd(_mm512_max_pd(_mm512_set1_pd(1e-300), x));
+    __m512d root = _mm512_mul_pd(x, estimate), slope = _mm512_mul_pd(half, estimate);
+    const __m512d error = _mm512_fnmadd_pd(root, slope, half);
+    root = _mm512_fmadd_pd(root, error, root), slope = _mm512_fmadd_pd(slope, error, slope);
+    return _mm512_fmadd_pd(_mm512_fnmadd_pd(root, root, x), slope, root);
+  }
+#endif
+};
 }  // namespace kernfold
+
+template <>
+struct Eigen::internal::functor_traits<kernfold::SquareRoot>
+    : functor_traits<scalar_sqrt_op<double>> {};
 
 template <>
 struct Eigen::internal::functor_traits<kernfold::Exponential>

@@ -54,3 +54,6 @@ def test_the_covariance_keeps_its_digits_down_to_underflow():
     X = np.linspace(0, 40, 999)[:, np.newaxis]
     K = core.signal_covariance(translate(RBF()), X)
     assert_allclose(K[0], np.exp(-0.5 * X[:, 0] ** 2), rtol=1e-15, atol=1e-300)
+    X = np.r_[0, 10.0 ** np.arange(-200, 200, 0.37)][:, np.newaxis]
+    K = core.signal_covariance(translate(Matern(nu=0.5)), X)
+    assert_allclose(K[0], np.exp(-X[:, 0]), rtol=3e-13, atol=1e-300)

@@ -1,5 +1,7 @@
 """Plain NumPy for the calls of a fitted first-order GPDM with the default kernels."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 from scipy.optimize import minimize
@@ -215,10 +217,15 @@ class Sequences:
             path.append(x)
         return np.array(path[1:])
 
+    @cached_property
+    def last_departure(self):
+        Y, path = self.model.last
+        return self.departure(len(Y), self.decoder.mean(path), Y)
+
     def forecast(self, n_steps, n_draws=0):
         """The mean continuation of the last training sequence, and its variances if drawn."""
-        Y, path = (a[-self.model.lengths[-1] :] for a in (self.model.rows, self.model.latents))
-        at, times = self.departure(len(Y), self.decoder.mean(path), Y), len(Y) + np.arange(n_steps)
+        (Y, path), at = self.model.last, self.last_departure
+        times = len(Y) + np.arange(n_steps)
         poses = self.decoder.mean(self.mean_path(path[-1], n_steps))
         mean, variance = poses + at(times, poses, False)[0], 0
         for _ in range(n_draws):

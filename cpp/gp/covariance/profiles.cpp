@@ -23,9 +23,10 @@ struct HalfIntegerMatern final : RadialTerm {
     k.resize(kPanel, width);
     if (slopes) slopes->by_r2.resize(kPanel, width);
     const double order = nu;
-    // In one pass, because the roots then take place in the shadow of the exponentials.
+    // Two short loops, because one long chain of operations would leave the processor waiting.
+    const PatchArray roots = (2 * order * r2).unaryExpr(SquareRoot());
     for (Index j = 0; j < width; ++j) {
-      const PanelColumn s = (2 * order * r2.col(j)).sqrt();
+      const PanelColumn s = roots.col(j);
       const PanelColumn decay = (-s).unaryExpr(Exponential());
       if (order == 0.5) {
         k.col(j) = decay;

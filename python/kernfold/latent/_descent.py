@@ -1,5 +1,6 @@
 """The fitting loop of the latent models: race the starts, then finish the best."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -83,11 +84,16 @@ def descend(
             report(best.n_iter, best.loss)
             if stillness > 0 and best.n_iter % window == 0:
                 X = objective.latents(best.solution)
-                settled = earlier is not None and np.std(X - earlier) < stillness * X.std()
+                settled = earlier is not None and _spread(X - earlier) < stillness * _spread(X)
                 earlier = X
     if best.unfinished and max_iter > 0 and not settled:
         warn_unfinished(label, max_iter)
     return best
+
+
+def _spread(X: Array) -> float:
+    """`X.std()` times the root of the size, at a third of its overhead."""
+    return math.sqrt(np.square(X - X.sum() / X.size).sum())
 
 
 def require_finite_start(loss: float) -> None:
