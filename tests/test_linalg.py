@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_limits
 
-from kernfold._native import core
+from kernfold._native import core, matmul
 
 
 def positive_definite(n):
@@ -15,7 +15,7 @@ def positive_definite(n):
 def test_product_matches_numpy(shape):
     rng = np.random.default_rng(0)
     A, B = rng.normal(size=shape[:2]), rng.normal(size=shape[1:])
-    assert_allclose(core.product(A, B), A @ B, atol=1e-11)
+    assert_allclose(matmul(A, B), A @ B, atol=1e-11)
 
 
 @pytest.mark.parametrize("n", [1, 2, 11, 12, 13, 95, 96, 97, 193, 500])  # Panel and tile edges.

@@ -7,9 +7,9 @@ namespace {
 void bind_linalg(py::module_& m) {
   m.def(
       "product",
-      [](RowMatrixView A, RowMatrixView B) -> RowMatrix {
+      [](MatrixView A, MatrixView B) {
         require(A.cols() == B.rows(), "A must have one column for each row of B.");
-        return product(B.transpose(), A.transpose()).transpose();
+        return product(A, B);
       },
       array("A"), array("B"), ReleaseGil());
 

@@ -53,7 +53,7 @@ struct FlushTinyResults {
 class Team {
  public:
   explicit Team(int wanted) : outermost_(!std::exchange(in_loop, true)) {
-    const int others = busy_threads.load(std::memory_order_relaxed);
+    const int others = busy_threads.load(std::memory_order_relaxed) - !outermost_;
     size = wanted > 1 && others > 0
                ? std::clamp(std::min(cores, thread_cap.load()) - others, 1, wanted)
                : wanted;

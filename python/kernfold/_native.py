@@ -41,7 +41,7 @@ if not os.environ.get("OMP_NUM_THREADS"):
 
 def matmul(A: Array, B: Array) -> Array:
     """A @ B on the core's threads. NumPy's own would go on spinning against those afterwards."""
-    return core.product(np.ascontiguousarray(A), np.ascontiguousarray(B))
+    return core.product(np.asfortranarray(B.T), np.asfortranarray(A.T)).T
 
 
 def show_config() -> None:
