@@ -46,8 +46,10 @@ std::optional<double> LatentObjective::evaluate(VectorView point, Vector& gradie
       else
         prior = prior_->evaluate(X_, prior_dX_.setZero(X_.rows(), X_.cols()));
     };
-    const bool apart = kFewestRowsApart <= X_.rows() && X_.rows() <= kMostRowsApart;
-    parallel_for(2, apart ? std::min(2, max_threads()) : 1, part);
+    if (kFewestRowsApart <= X_.rows() && X_.rows() <= kMostRowsApart)
+      parallel_for(2, std::min(2, max_threads()), part);
+    else
+      part(0, 0), part(1, 0);
     if (fit) dX_ += prior_dX_;
   }
   if (!fit) return std::nullopt;

@@ -11,14 +11,16 @@ namespace kernfold {
 class NeighbourhoodSmoother final : public Preconditioner {
  public:
   NeighbourhoodSmoother(Index n, Index q, double width, double gain);
-  Index size() const override { return X_.size(); }
+  Index size() const override { return n_ * X_.cols(); }
   void move_to(const Vector& point, Index iteration) override;
   void apply(Vector& v) override;
 
  private:
+  Index n_, bumps_;
   double width_, gain_;
-  Eigen::MatrixXf X_;  // (n, q): the latents, or a direction. Single precision is ample.
-  Eigen::MatrixXf F_;  // (n, bumps)
-  Eigen::VectorXf row_scales_, loads_;
+  // Single precision is ample. Zeros pad the rows to whole registers, and F's columns to fours.
+  Eigen::MatrixXf X_, sums_;  // (n, q): the latents or a direction, and F F' times that.
+  Eigen::MatrixXf F_;         // (n, bumps)
+  Eigen::ArrayXf row_scales_;
 };
 }  // namespace kernfold
