@@ -88,7 +88,7 @@ def tuned_filler(
         new = guesses[hidden[asked]]
         now, done = slice(done, done + len(new)), done + len(new)
         step[now] = _towards(new, mean[now], std[now])
-        if (pull := _best_pull(error[:done], step[:done], 0.75 if number else 0.9)) == 0:
+        if (pull := _best_pull(error[:done], step[:done], 0.75 if number else 0.85)) == 0:
             break
     scores = np.abs(error - pull * step) / np.maximum(std, 1e-150)
     return Filler(mixture, pull, float(np.quantile(scores, _COVERAGE) / ndtri((1 + _COVERAGE) / 2)))
@@ -106,9 +106,14 @@ def _guesses(
 
 
 def _best_pull(error: Array, step: Array, enough: float) -> float:
-    """0 unless it helps much: latents were fitted with the hidden entries, which flatters them."""
+    """0 unless it leaves less than `enough` of the squared error, and in full only under half.
+
+    Latents were fitted with the hidden entries, which flatters them: in eight dimensions, a gain
+    of a quarter on the training digits is a loss on new ones.
+    """
     pull = float(np.clip(np.sum(error * step) / (np.sum(step**2) + 1e-300), 0, 1))
-    return pull if np.sum((error - pull * step) ** 2) < enough * np.sum(error**2) else 0.0
+    left = np.sum((error - pull * step) ** 2) / (np.sum(error**2) + 1e-300)
+    return pull * float(min(1, (0.9 - left) / 0.4)) if left < enough else 0.0
 
 
 def _towards(guess: Array, mean: Array, std: Array) -> Array:
