@@ -188,7 +188,10 @@ def fit_classifier(name, input):
     return Trial(ours, "NumPy and scikit-learn", lambda: peer(checked(Xs), ys, checked(Xt)))
 
 
-call("GFKClassifier.fit", "AlignmentClassifier.fit", least=30, **SHAPE)(fit_classifier)
+# Between these sizes the anchors double, which takes four times the time and twice the memory.
+call("GFKClassifier.fit", "AlignmentClassifier.fit", least=30, time=1.6, memory=1.3, **SHAPE)(
+    fit_classifier
+)
 call("LandmarkClassifier.fit", least=30, time=3, memory=2, **SHAPE | {"usual": 200})(fit_classifier)
 
 

@@ -30,8 +30,12 @@ Rows map_values(const Rows& X, IndicesView groups, Eigen::Ref<Vector> out, Map m
   std::vector<Index> starts(X.rows() + 1, 0);
   for (Index i = 0; i < X.rows(); ++i) starts[i + 1] = starts[i] + X.stored(i).size;
   require(starts.back() == out.size(), "The output must hold every stored value.");
-  parallel_for(count_pieces(X.rows(), 128), threads_for(30 * X.stored_size()), [&](Index t, int) {
-    const Range rows = piece(t, 128, X.rows());
+  // Long runs, as threads that touch one new huge page at once both wait for it to be cleared.
+  const int threads = threads_for(30 * X.stored_size());
+  const Index tasks = threads * (1 + out.size() / (threads << 21));
+  const Index step = std::max<Index>(count_pieces(X.rows(), tasks), 1);
+  parallel_for(count_pieces(X.rows(), step), threads, [&](Index t, int) {
+    const Range rows = piece(t, step, X.rows());
     for (Index i = rows.begin; i < rows.end; ++i) {
       double* row = out.data() + starts[i];
       const Index first = groups[i] * X.cols();

@@ -6,7 +6,7 @@
 
 namespace kernfold {
 namespace {
-constexpr Index kMedianRows = 6000, kPilotRows = 400, kKeptWidth = 64;
+constexpr Index kMedianRows = 6000, kPilotRows = 400;
 constexpr double kAll = std::numeric_limits<double>::infinity();
 
 void products_to_distances(Matrix& products, VectorView row_norms, VectorView col_norms) {
@@ -97,18 +97,9 @@ void visit_distances(const Rows& X, const Rows& Y, const DistanceVisit& visit) {
 
 PairDistances::PairDistances(const Rows& X, bool keep) : X_(X) {
   if (!keep) return;
-  const Index n = X.rows();
-  const Matrix G = X.row_gram();
-  strips_.resize(count_pieces(n, kKeptWidth));
-  parallel_for(strips_.size(), threads_for(20.0 * n * n), [&](Index strip, int) {
-    const Range y = piece(strip, kKeptWidth, n);
-    for (const Range x : {y, Range{y.end, n}}) {
-      Matrix squares = G.block(x.begin, y.begin, x.size(), y.size());
-      if (x.begin == y.begin) squares = Matrix(squares.selfadjointView<Eigen::Lower>());
-      products_to_distances(squares, G.diagonal().segment(x.begin, x.size()),
-                            G.diagonal().segment(y.begin, y.size()));
-      if (x.size() > 0) strips_[strip].push_back({x, y, std::move(squares)});
-    }
+  strips_.resize(X.rows());
+  visit_tiles(X, X, true, [&](Range x, Range y, const Matrix& squares) {
+    strips_[y.begin].push_back({x, y, squares});
   });
 }
 

@@ -19,7 +19,7 @@ void visit_distances(const Rows& X, const Rows& Y, const DistanceVisit& visit);
 // The distances within one set of rows, which must outlive this.
 class PairDistances {
  public:
-  // With `keep`, those of dense rows are computed once and held, and not on each visit.
+  // With `keep`, they are computed once and held in rows^2 / 2 numbers, and not on each visit.
   explicit PairDistances(const Rows& X, bool keep = false);
 
   // Leaves out the tiles above the diagonal. Those on it have x equal to y.

@@ -44,7 +44,7 @@ Vector kernel_means(const Rows& X, VectorView precisions) {
 double squared_mmd(const Rows& X, Index n_first, std::optional<double> given,
                    const Progress& progress) {
   const Index n = X.rows();
-  const PairDistances pairs(X, !X.is_sparse() && n <= 3000 && X.cols() > (given ? 400 : 100));
+  const PairDistances pairs(X, !given && n <= 3000 && X.cols() > 100);
   const double precision = given ? *given : 1 / pairs.median();
   Vector weights(n), values = Vector::Zero(n), sizes = Vector::Zero(n);
   weights << Vector::Constant(n_first, 1.0 / n_first),

@@ -6,9 +6,10 @@
 namespace kernfold {
 Matrix lower_gram(Index n, Index depth, const PanelLoad& load, const Progress& progress) {
   constexpr Index kDepth = 384;
-  // With too few tiles to go round, the threads share out the depth instead.
+  // Threads that share out the depth never wait for each other, but each needs a result of its own.
   const int threads = threads_for(1.0 * (n + 20) * n * depth);
-  const Index parts = count_lower_tiles(n) < 6 * threads ? threads : 1;
+  const bool deep = n <= 1200 && depth >= 2 * n * threads;
+  const Index parts = deep || count_lower_tiles(n) < 6 * threads ? threads : 1;
   const Index length = count_pieces(depth, parts);
   std::vector<Matrix> sums(parts);
   parallel_for(parts, parts, [&](Index part, int) {
