@@ -43,7 +43,8 @@ class GFKClassifier(AdaptiveClassifier):
     source_subspace : {"pca", "pls"}, default="pca"
         "pls" uses the source's labels to find directions that separate its classes.
     standardize : bool, default=True
-        Whether to standardise each domain by its own statistics first.
+        Whether to standardise each domain by its own statistics first. The target's are corrected
+        if a missing class, or other class shares, clearly explain the shift.
     verbose : bool, default=False
         Whether to show a progress bar.
 

@@ -47,7 +47,8 @@ class LandmarkClassifier(AdaptiveClassifier):
         kernel is divided by its trace.
     standardize : bool, default=True
         Whether to standardise each domain by its own statistics first. Data that behave like counts
-        then also get square roots, as in `AlignmentClassifier`.
+        then also get square roots, and changed class shares are allowed for, as in
+        `AlignmentClassifier`.
     verbose : bool, default=False
         Whether to show a progress bar.
 
