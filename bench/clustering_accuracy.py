@@ -1,8 +1,11 @@
 """The default warped mixture's clusters and density, beside scikit-learn's.
 
-Usage: python bench/clustering_accuracy.py [published | tuning | held_back | density] [NAME...]
+Usage: python bench/clustering_accuracy.py [published | tuning | held_back | uneven | density] [NAME...]
+
+SEEDS=5 in the environment fits each set with five seeds.
 """
 
+import os
 import sys
 import warnings
 
@@ -16,25 +19,32 @@ from sklearn.neighbors import KernelDensity
 
 from kernfold import WarpedMixture
 
+SEEDS = range(int(os.environ.get("SEEDS", "1")))
 PAPER = dict(
     zip(shapes.SHAPES + shapes.TABLES, [0.86, 0.99, 0.89, 0.94, 0.81, 0.65, 0.65, 0.5], strict=True)
 )
 
 
 def clusters(sets):
-    peers, scores = (HDBSCAN(), BayesianGaussianMixture(n_components=10, random_state=0)), []
+    peers, means = (HDBSCAN(), BayesianGaussianMixture(n_components=10, random_state=0)), []
+    print("data | clusters | adjusted Rand: mean, least | HDBSCAN | Bayesian mixture | least Rand")
     for name, (X, labels) in sets.items():
-        model = WarpedMixture(random_state=0).fit(X)
+        models = [WarpedMixture(random_state=seed).fit(X) for seed in SEEDS]
+        ours = [adjusted_rand_score(labels, model.labels_) for model in models]
         with warnings.catch_warnings(action="ignore"):
-            found = [model.labels_, *(peer.fit_predict(X) for peer in peers)]
-        scores.append([adjusted_rand_score(labels, z) for z in found])
-        rand = f", Rand {rand_score(labels, found[0]):.3f} (paper {PAPER.get(name)})"
+            theirs = [adjusted_rand_score(labels, peer.fit_predict(X)) for peer in peers]
+        means.append([np.mean(ours), min(ours), *theirs])
+        rand = min(rand_score(labels, model.labels_) for model in models)
+        counts, floor = [model.n_clusters_ for model in models], PAPER.get(name, "none")
         print(
-            f"{name}: {model.n_clusters_} clusters, adjusted Rand {np.round(scores[-1], 2)}"
-            + (rand if name in PAPER else ""),
+            name,
+            counts,
+            *np.round(means[-1], 2),
+            f"{rand:.3f} (paper {floor})",
+            sep=" | ",
             flush=True,
         )
-    print(f"mean of kernfold, HDBSCAN, Bayesian mixture: {np.mean(scores, axis=0).round(3)}")
+    print("mean", "", *np.mean(means, axis=0).round(3), sep=" | ")
 
 
 def density(sets):
@@ -51,7 +61,7 @@ def density(sets):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:2] or ["published", "tuning", "held_back", "density"]:
+    for part in sys.argv[1:2] or ["published", "tuning", "held_back", "uneven", "density"]:
         sets = shapes.published() if part == "density" else getattr(shapes, part)()
         names = sys.argv[2:] or (shapes.SHAPES if part == "density" else sets)
         (density if part == "density" else clusters)({name: sets[name] for name in names})

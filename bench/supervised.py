@@ -7,6 +7,7 @@ import sys
 import warnings
 
 import numpy as np
+from calls.supervised import gpy_discriminative
 from harness import DATA, compare, seconds, show
 from sklearn.datasets import load_digits, load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -65,15 +66,6 @@ def accuracy():
             print(f"{name}, {size}", *np.mean(table, axis=0).round(2), sep=" | ", flush=True)
 
 
-def gpy_discriminative(X, y):
-    import GPy
-
-    model = GPy.models.GPLVM(X - X.mean(axis=0), 2)
-    prior = GPy.core.parameterization.priors.DGPLVM(1e-3, np.eye(3)[y], (len(X), 2))
-    model.X.set_prior(prior, warning=False)
-    model.optimize()
-
-
 def speed():
     (X, y), (X_new, _) = oil_flow("train"), oil_flow("test")
     discriminative, linear = OURS
@@ -86,8 +78,7 @@ def speed():
             compare(f"linear {work}", ours, type(peer).__name__, theirs, 2)
         ours = seconds(lambda data=data: discriminative.fit(*data), 0.3)
         if len(data[1]) < 500:
-            gpy_discriminative(X[:9], np.arange(9) % 3)  # The import is not part of the time.
-            theirs = seconds(lambda data=data: gpy_discriminative(*data), 0)
+            theirs = seconds(gpy_discriminative(*data), 0)
             compare(f"discriminative {work}", ours, "GPy", theirs, 10)
         else:
             print(f"discriminative {work}: {show(ours)}")
@@ -104,12 +95,12 @@ def speed():
     )
     regressor = SupervisedLinearGPLVMRegressor()
     peer = GaussianProcessRegressor(1.0 * RBF(np.full(20, 4.0)) + WhiteKernel(), normalize_y=True)
-    times = [seconds(lambda m=m: m.fit(X[:300], t[:300]), 0) for m in (regressor, peer)]
-    compare("regressor fit of 300 x 20", times[0], "GaussianProcessRegressor", times[1], 2)
+    times = [seconds(lambda m=m: m.fit(X[:300], t[:300]), 1) for m in (regressor, peer)]
+    compare("regressor fit of 300 x 20", times[0], "GaussianProcessRegressor", times[1], 10)
     print("  R^2:", *(round(m.score(X[-1000:], t[-1000:]), 3) for m in (regressor, peer)))
     for n in (2000, 20_000):
         for model, target in ((linear, t > 0.5), (regressor, t)):
-            duration = seconds(lambda m=model, t=target, n=n: m.fit(X[:n], t[:n]), 0)
+            duration = seconds(lambda m=model, t=target, n=n: m.fit(X[:n], t[:n]), 0.5)
             print(f"{type(model).__name__} fit of {n:,} x 20: {show(duration)}")
 
 

@@ -1,5 +1,6 @@
 """The warped mixture: fits beside its sampler in NumPy, and new rows beside kernel estimates."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -45,6 +46,12 @@ def fitted(columns, frame):
     return WarpedMixture(max_iter=40, random_state=0).fit(seen), seen
 
 
+def flops(model, name, input):
+    """A row is multiplied by the mean and the spans of every patch."""
+    patches = model._decoder.own if name.endswith("transform") else model._decoder.density
+    return 2 * input.rows * (patches.means.size + patches.spans.size)
+
+
 @call(
     *(f"WarpedMixture.{method}" for method in ("predict", "predict_proba", "transform")),
     usual=1000,
@@ -55,9 +62,11 @@ def assign(name, input):
     ours, sizes = getattr(model, name.split(".")[1]), np.bincount(model.labels_)
     peers = [KernelDensity(bandwidth=0.3).fit(seen[model.labels_ == c]) for c in range(len(sizes))]
     theirs = lambda: softmax(np.log(sizes) + np.transpose([p.score_samples(X) for p in peers]), 1)
-    return Trial(lambda: ours(X), "KernelDensity", theirs, (X,))
+    return Trial(lambda: ours(X), "KernelDensity", theirs, (X,), flops(model, name, input))
 
 
 @call(*(f"WarpedMixture.{method}" for method in (*GENERATION, "score")), usual=300, forms=False)
 def generate(name, input):
-    return generation(*fitted(input.columns, False), name.split(".")[1], clustered(input))
+    model, seen = fitted(input.columns, False)
+    trial = generation(model, seen, name.split(".")[1], clustered(input))
+    return replace(trial, flops=flops(model, name, input)) if "score" in name else trial

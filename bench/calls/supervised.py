@@ -116,10 +116,10 @@ def generation(model, seen, method, X):
     else:
         peer = KernelDensity(bandwidth=0.3).fit(seen)
     theirs = peer.transform if method == "impute" else getattr(peer, method)
-    argument = len(X) if method == "sample" else X
-    ours(argument)  # The first call tunes the density.
-    checked = () if method == "sample" else (X,)
-    return Trial(lambda: ours(argument), type(peer).__name__, lambda: theirs(argument), checked)
+    given = (len(X), np.random.RandomState(0)) if method == "sample" else (X,)
+    ours(*given)  # The first call tunes the density.
+    checked = () if method == "sample" else given
+    return Trial(lambda: ours(*given), type(peer).__name__, lambda: theirs(*given), checked)
 
 
 @call(*(f"{DISCRIMINATIVE}.{method}" for method in GENERATION), usual=300, forms=False)

@@ -8,7 +8,6 @@
 
 namespace kernfold {
 namespace {
-constexpr Index kRowsPerTask = 16;
 constexpr double kNegligible = -30;  // The log of a patch's density over the largest.
 
 using Column = Eigen::Map<PanelColumn>;
@@ -127,11 +126,14 @@ void PatchMixture::for_each_row(RowMatrixView Y, Visit visit) const {
   };
   const int threads = threads_for(1.0 * Y.rows() * m_ * (30 + 2 * shapes_.cols()));
   std::vector<Workspace> workspaces(threads);
-  parallel_for(count_pieces(Y.rows(), kRowsPerTask), threads, [&](Index task, int thread) {
+  // A task reads every patch once. Wide patches outgrow the cache, so more rows must share a pass.
+  const Index batch = std::min<Index>(Y.rows(), d_ > 32 && Y.rows() >= 64 * threads ? 64 : 16);
+  if (batch == 0) return;
+  parallel_for(count_pieces(Y.rows(), batch), threads, [&](Index task, int thread) {
     Workspace& w = workspaces[thread];
-    w.values.resize(padded(m_), std::min(Y.rows(), kRowsPerTask));
+    w.values.resize(padded(m_), batch);
     w.work.resize(q_ * kPanel * kRegisterColumns);
-    const Range all = piece(task, kRowsPerTask, Y.rows());
+    const Range all = piece(task, batch, Y.rows());
     for (Index first = all.begin; first < all.end;) {
       check_interrupt();
       const Index count = like_rows(Y, first, all.end, w.seen).size();

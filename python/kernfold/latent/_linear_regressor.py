@@ -29,7 +29,7 @@ from kernfold.latent._projection_search import ProjectionSearch, Targets
 from kernfold.latent._units import Units, on_grid
 
 _STRENGTHS = (1500.0, 10_000.0, 300.0)  # alpha over the columns for each row; the usual one first.
-_FOLDS, _HELD_OUT_ROWS, _AMPLE_ROWS_PER_COLUMN = 4, 150, 50
+_FOLDS, _HELD_OUT_ROWS, _AMPLE_ROWS_PER_COLUMN = 4, 150, 25
 _HOPELESS = 2.0  # Over the root of the rows tried: the relative excess error that ends a trial.
 _GLIMPSED_ROWS = 400
 _EXACT_SEARCH_ROWS, _INDUCING_PER_COMPONENT = 400, 32
@@ -88,7 +88,7 @@ class SupervisedLinearGPLVMRegressor(MultiOutputMixin, RegressorMixin, LinearLat
         A component that the data do not support shrinks to nearly zero.
     alpha : float or "auto", default="auto"
         The ridge on the projection's weights. "auto" compares three on rows held out, unless there
-        are 50 rows or more for each column.
+        are 25 rows or more for each column.
     kernel : kernel object or None, default=None
         The covariance of the standardised targets; it gets a `WhiteKernel` if it has none. None is
         an RBF with a fixed length scale, plus a linear term. A free length scale undoes the ridge.

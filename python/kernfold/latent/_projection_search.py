@@ -69,31 +69,24 @@ class ProjectionSearch:
     n_starts: int | None = None
 
     def __call__(self, targets: Targets, alpha: float, report: Report) -> Found:
-        first = self._explore(targets, alpha)
-        report(1, first.loss)
-        found = self._refine(targets, alpha, first)
-        report(2, found.loss)
-        return found
+        """A rough fit to a sample of the rows races the starts, and shows which columns matter.
 
-    def _explore(self, targets: Targets, alpha: float) -> Found:
-        """A rough fit to a sample of the rows, from the best of several starts."""
-        sample = targets if len(targets.Y) <= _FIRST_ROWS else targets.take(slice(_FIRST_ROWS))
-        projection = ProjectionSpace(sample.Y, alpha / targets.relevance, self.n_components)
-        layouts = self._layouts(projection, sample, alpha)
-        return self._descend(projection, sample, alpha, layouts, self.kernel, rough=True)
-
-    def _refine(self, targets: Targets, alpha: float, first: Found) -> Found:
-        """A fit to all the rows, with each column's expected precision under a Cauchy prior.
-
-        The `first` fit shows which columns matter only if it had more rows than columns.
+        The second has all the rows, and each column's expected precision under a Cauchy prior.
         """
         (n, d), precisions = targets.Y.shape, alpha / targets.relevance
-        if min(n, _FIRST_ROWS) > d:
+        sample = targets if n <= _FIRST_ROWS else targets.take(slice(_FIRST_ROWS))
+        projection = ProjectionSpace(sample.Y, precisions, self.n_components)
+        layouts = self._layouts(projection, sample, alpha)
+        first = self._descend(projection, sample, alpha, layouts, self.kernel, rough=True)
+        report(1, first.loss)
+        if len(sample.Y) > d:
             squares = np.square(first.weights).sum(axis=1)
             precisions = 2 * precisions / (1 + squares / (squares.mean() + 1e-300))
-        projection = ProjectionSpace(targets.Y, precisions, self.n_components)
+        if n > min(d, _FIRST_ROWS):
+            projection = ProjectionSpace(targets.Y, precisions, self.n_components)
         layouts = [matmul(targets.Y, first.weights)]
         second = self._descend(projection, targets, alpha, layouts, first.kernel, rough=False)
+        report(2, second.loss)
         return second._replace(n_iter=max(first.n_iter, second.n_iter))
 
     def _layouts(self, projection: ProjectionSpace, targets: Targets, alpha: float) -> list[Array]:
