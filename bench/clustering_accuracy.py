@@ -1,8 +1,8 @@
 """The default warped mixture's clusters and density, beside scikit-learn's.
 
-Usage: python bench/clustering_accuracy.py [published | tuning | held_back | uneven | density] [NAME...]
+Usage: python bench/clustering_accuracy.py [PART] [NAME...]
 
-SEEDS=5 in the environment fits each set with five seeds.
+PART is published, tuning, held_back, uneven or density. SEEDS=5 fits each set with five seeds.
 """
 
 import os

@@ -66,8 +66,8 @@ class WarpedMixture(ClusterMixin, LatentModel):
     n_chains : int, default=4
         Chains run on separate threads.
     n_inducing : int, "auto" or None, default="auto"
-        Inducing points make the cost linear in the rows. "auto" uses them above 400 distinct rows,
-        and None never does.
+        Inducing points make the cost linear in the rows. "auto" uses them wherever they are quicker,
+        and always above 400 distinct rows. None never does.
     max_iter : int, default=200
         Steps of each chain after the race. The first half tune the sampler and are discarded.
     random_state : int, RandomState or None, default=None
