@@ -21,6 +21,8 @@ from kernfold.latent._rows import Indices
 from kernfold.latent._starts import check_init
 from kernfold.latent._units import Units
 
+_FARTHEST = 1e100
+
 
 class LinearLatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A Gaussian process on a linear projection of the rows, learned by its evidence."""
@@ -69,7 +71,10 @@ class LinearLatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
             )
 
     def _project(self, rows: Array) -> Array:
-        return matmul(self._units.to_model(rows), self._weights)
+        Z = self._units.project(rows, self._weights)
+        if not -_FARTHEST < Z.min() <= Z.max() < _FARTHEST:
+            raise ValueError("X has values over 1e100 standard deviations from the training data.")
+        return Z
 
     def _check_training_rows(self, X: ArrayLike) -> Array:
         check_scalar(self.n_components, "n_components", Integral, min_val=1)
