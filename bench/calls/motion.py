@@ -13,6 +13,7 @@ from sklearn.neighbors import KernelDensity
 
 from calls import CALLS, Call, Input, Trial, call
 from kernfold import GPDM, ScaledGPLVM, motion
+from kernfold._blas import serial_blas
 from kernfold.motion import JointPositions, Motion, MotionFeatures
 from reference import acclaim, kinematics, sequences
 from reference import features as plain_features
@@ -21,6 +22,11 @@ FOLDER = TemporaryDirectory()
 OURS, THEIRS = Path(FOLDER.name) / "ours.amc", Path(FOLDER.name) / "theirs.amc"
 NAMES = {"ScaledGPLVM": ScaledGPLVM, "GPDM": GPDM}
 TRAINING_ROWS = 300
+
+
+def alone(peer):
+    """NumPy's and SciPy's thread pools fight, so a peer that uses both is far quicker with none."""
+    return serial_blas()(peer)
 
 
 def cycles(rows, columns, seed=0):
@@ -60,7 +66,7 @@ def fit(name, input):
     return Trial(
         lambda: getattr(make(init="pca"), method)(table),
         "NumPy",
-        lambda: descend_in_numpy(objective, *box, n_iter),
+        alone(lambda: descend_in_numpy(objective, *box, n_iter)),
         (table,),
         n_iter * input.rows**2 * (input.rows * (1 + (kind == "GPDM")) + 3 * input.columns),
     )
@@ -116,7 +122,7 @@ def place(name, input):
         nearest = sequences.cdist(Y, model._decoder.rows, "sqeuclidean").argmin(axis=1)
         return minimize(loss, process.inputs[nearest].ravel(), jac=True, method="L-BFGS-B")
 
-    return Trial(lambda: model.transform(table), "NumPy", theirs, (table,))
+    return Trial(lambda: model.transform(table), "NumPy", alone(theirs), (table,))
 
 
 @call("ScaledGPLVM.solve_pose", usual=100, least=5, columns=56, wide=0, time=1, forms=False)
@@ -147,7 +153,7 @@ def pose(name, input):
         goal = {"type": "eq", "fun": lambda point: ends(row(point)) - target, "jac": slopes}
         return minimize(loss, start, jac=True, constraints=goal, tol=1e-3)
 
-    return Trial(lambda: model.solve_pose(ends, target), "SciPy's SLSQP", theirs)
+    return Trial(lambda: model.solve_pose(ends, target), "SciPy's SLSQP", alone(theirs))
 
 
 @call("GPDM.transform", "GPDM.impute", usual=100, least=2, dense=True)
@@ -158,7 +164,9 @@ def follow(name, input):
         new[np.arange(len(new)) % 50 >= min(30, len(new) // 2)] = np.nan
     table, theirs = input.dress(new), plain.mend if method == "impute" else plain.follow
     ours = getattr(model, method)
-    return Trial(lambda: ours(table), "NumPy", lambda: theirs(model._units.to_model(new)), (table,))
+    return Trial(
+        lambda: ours(table), "NumPy", alone(lambda: theirs(model._units.to_model(new))), (table,)
+    )
 
 
 @call("GPDM.forecast", "GPDM.forecast_latent", usual=500, forms=False)
@@ -169,7 +177,9 @@ def forecast(name, input):
         theirs = lambda: plain.mean_path(model.embedding_[-1], n)
         return Trial(lambda: model.forecast_latent(n), "NumPy", theirs)
     std = name.endswith("std")
-    return Trial(lambda: model.forecast(n, std), "NumPy", lambda: plain.forecast(n, 32 * std))
+    return Trial(
+        lambda: model.forecast(n, std), "NumPy", alone(lambda: plain.forecast(n, 32 * std))
+    )
 
 
 def captured(frames):
