@@ -180,8 +180,13 @@ class GPLVMAugmenter(OneToOneFeatureMixin, BaseEstimator):
         ).fit(Y)
         self.n_iter_ = max(self.n_iter_, model.n_iter_)
         steps = _STEP * model.embedding_.std(axis=0) * rng.standard_normal((len(parents), q))
-        mean, std = model.inverse_transform(model.embedding_[parents] + self.spread * steps, True)
-        return mean + self.spread * _OWN_NOISE * std * rng.standard_normal(mean.shape)
+        latents = model.embedding_[parents] + self.spread * steps
+
+        def decode(rows: slice) -> Array:
+            mean, std = model.inverse_transform(latents[rows], True)
+            return mean + self.spread * _OWN_NOISE * std * rng.standard_normal(mean.shape)
+
+        return map_blocks(decode, len(latents), Y.shape[1], lambda *_: None)
 
 
 def _pooled_noise(residuals: Array, own: Array, count: int, rng: np.random.RandomState) -> Array:

@@ -66,7 +66,7 @@ class WarpedMixture(ClusterMixin, LatentModel):
     n_chains : int, default=4
         Chains run on separate threads.
     n_inducing : int, "auto" or None, default="auto"
-        Inducing points make the cost linear in the rows. "auto" uses them wherever they are quicker,
+        Inducing points make the cost linear in the rows. "auto" uses them where they are quicker,
         and always above 400 distinct rows. None never does.
     max_iter : int, default=200
         Steps of each chain after the race. The first half tune the sampler and are discarded.
