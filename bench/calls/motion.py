@@ -38,6 +38,7 @@ def cycles(rows, columns, seed=0):
 
 
 @cache
+@serial_blas()  # Or the threads of the peer's set-up would spin through our timing.
 def fitted(kind, columns, frame):
     X = cycles(TRAINING_ROWS, columns, 1)
     model = NAMES[kind]().fit(Input(len(X), columns, "frame" if frame else "C").dress(X))
@@ -126,6 +127,7 @@ def place(name, input):
 
 
 @call("ScaledGPLVM.solve_pose", usual=100, least=5, columns=56, wide=0, time=1, forms=False)
+@serial_blas()
 def pose(name, input):
     """Rows are the training poses. The peer has our kinematics, and starts at the nearest pose."""
     (training,) = motions(["35_02"], 1)

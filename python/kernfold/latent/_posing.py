@@ -229,10 +229,10 @@ def _bending_costs(misses: Array, neighbours: Indices, J: Array) -> Array:
     A pose may first go up to half way to a neighbour for free, or else a fast walk, whose frames
     lie far apart, would lose to a slow one. Nothing here depends on the latents.
     """
-    spread = J @ J.T
+    spread = matmul(J, J.T)
     spread += np.diag(0.01 * spread.diagonal() + 1e-12 * (spread.max() or 1.0))
     with np.errstate(all="ignore"):
-        here = misses @ np.linalg.inv(np.linalg.cholesky(spread)).T
+        here = core.Cholesky(spread.T).whiten(np.asfortranarray(misses.T)).T
         ways = here[:, np.newaxis] - here[neighbours]
         along, lengths = np.einsum("ijk,ik->ij", ways, here), np.einsum("ijk,ijk->ij", ways, ways)
         shares = np.minimum(np.fmax(along / lengths, 0), 0.5)
