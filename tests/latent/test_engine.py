@@ -70,6 +70,15 @@ def test_landmark_isomap_is_close_to_the_full_one():
     assert procrustes(Isomap(n_neighbors=8).fit_transform(X), ours)[2] < 0.01
 
 
+def test_the_kernel_constraint_is_smooth_only_on_many_close_rows():
+    def kind(Y):
+        encoder = parameterise("kernel", Y, 2).encoder(np.zeros(2 * len(Y)))
+        return type(encoder.regression.kernel.k1).__name__
+
+    tables = curve(300)[0], curve(100)[0], load_digits().data[:300].copy()
+    assert list(map(kind, tables)) == ["RBF", "Matern", "Matern"]
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("constraint", ["kernel", "mlp"])
 def test_back_constraints_embed_new_rows_with_and_without_gaps(oil_flow, constraint):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.gaussian_process.kernels import RBF, WhiteKernel
+from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
 
 from kernfold._native import core, matmul
 from kernfold._subspace import principal_subspace
@@ -13,7 +13,7 @@ from kernfold.gp._posterior import Posterior
 from kernfold.latent._descent import Box, smoother
 from kernfold.latent._starts import squared_distances
 
-_RIDGE = 0.3
+_SPARSE, _FEWEST_FOR_SMOOTH = 0.3, 250
 _HIDDEN, _NETWORK_INPUTS = 48, 64
 
 
@@ -47,17 +47,23 @@ class KernelEncoder:
 class KernelConstraint(Free):
     """Kernel ridge regression from the rows, with a length scale of their median distance.
 
-    A rougher kernel or a small ridge could reach any latents at all. The layout would then tear as
-    a free one does, and new rows would fall into the tears.
+    A rough kernel with a small ridge can reach any latents at all. The layout then tears as a free
+    one does, and new rows fall into the tears. So the kernel is smooth, unless the rows are few, or
+    so sparse that even their nearest are far; a smooth one then places new rows worse.
     """
 
     def __init__(self, Y: Array, n_components: int) -> None:
         distances = squared_distances(Y[:: 1 + len(Y) // 500])
         width = np.sqrt(np.median(distances[distances > 0])) if distances.any() else 1.0
-        self._kernel = RBF(width, "fixed") + WhiteKernel(_RIDGE, "fixed")
+        nearest = np.sqrt(np.median(np.where(distances > 0, distances, np.inf).min(axis=1)))
+        if len(Y) >= _FEWEST_FOR_SMOOTH and nearest < _SPARSE * width:
+            signal, ridge = RBF(width, "fixed"), 0.3
+        else:
+            signal, ridge = Matern(width, "fixed", nu=1.5), 1e-3
+        self._kernel = signal + WhiteKernel(ridge, "fixed")
         self._Y, self._shape = Y, (len(Y), n_components)
         factor = Posterior(self._kernel, Y, np.zeros(self._shape)).factor
-        self.map = core.KernelRidgeLatents(factor, _RIDGE, n_components)
+        self.map = core.KernelRidgeLatents(factor, ridge, n_components)
 
     def encoder(self, parameters: Array) -> KernelEncoder:
         return KernelEncoder(Posterior(self._kernel, self._Y, parameters.reshape(self._shape)))
