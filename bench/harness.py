@@ -42,8 +42,6 @@ def seconds_up_to(call, limit, budget):
         return limit, True
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        if len(os.sched_getaffinity(0)) > 1:
-            sleep(0.1)  # A peer's BLAS threads spin on for about this long.
 
 
 def show(duration):

@@ -13,6 +13,7 @@ import warnings
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from time import sleep
 
 import calls
 import numpy as np
@@ -62,6 +63,7 @@ def verdict(trial, ours, ratio):
 
 def measure(call, input):
     trial = call.prepare(input)
+    sleep(0.12 * (core.max_threads() > 1))  # BLAS threads spin on for about this long.
     megabytes, first = extra_megabytes(trial.ours)
     ours = first if first > 1 else seconds(trial.ours, BUDGET, rest=0)
     speed_up = np.nan

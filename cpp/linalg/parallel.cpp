@@ -32,7 +32,7 @@ constexpr auto kHookInterval = std::chrono::milliseconds(100);
 std::atomic<int> thread_cap{std::numeric_limits<int>::max()};
 std::atomic<int> busy_threads{0};
 const int cores = omp_get_num_procs();
-thread_local bool in_loop = false;
+thread_local bool in_loop = false, in_shared_loop = false;
 void (*interrupt_hook)() = nullptr;
 thread_local const std::atomic<bool>* loop_failed = nullptr;
 thread_local Clock::time_point last_hook_call;
@@ -47,27 +47,32 @@ struct FlushTinyResults {
 #endif
 };
 
+// What a nested loop may ask for depends on what the outer one wanted, and not on what it got.
+struct InsideLoop {
+  explicit InsideLoop(int wanted) { in_loop = true, in_shared_loop |= wanted > 1; }
+  ~InsideLoop() { in_loop = was_in_loop, in_shared_loop = was_shared; }
+  const bool was_in_loop = in_loop, was_shared = in_shared_loop;
+};
+
 // Loops that several Python threads run at once share the cores, as more threads than cores would
 // spin against each other. Results depend on a loop's tasks, and never on how many threads ran
 // them.
 class Team {
  public:
-  explicit Team(int wanted) : outermost_(!std::exchange(in_loop, true)) {
+  explicit Team(int wanted) : outermost_(!in_loop), inside_(wanted) {
     const int others = busy_threads.load(std::memory_order_relaxed) - !outermost_;
-    size = wanted > 1 && others > 0
-               ? std::clamp(std::min(cores, thread_cap.load()) - others, 1, wanted)
-               : wanted;
+    const int free = std::min(cores, thread_cap.load()) - others;
+    size = wanted > 1 && others > 0 ? std::clamp(free, 1, wanted) : wanted;
     if (outermost_) busy_threads.fetch_add(size, std::memory_order_relaxed);
   }
   ~Team() {
-    if (!outermost_) return;
-    busy_threads.fetch_sub(size, std::memory_order_relaxed);
-    in_loop = false;
+    if (outermost_) busy_threads.fetch_sub(size, std::memory_order_relaxed);
   }
   int size;
 
  private:
   const bool outermost_;
+  const InsideLoop inside_;
 };
 
 // A child of fork() inherits libgomp's record of its threads but not the threads, and would wait
@@ -77,7 +82,8 @@ class Team {
 }  // namespace
 
 int max_threads() {
-  return omp_in_parallel() ? 1 : std::min(omp_get_max_threads(), thread_cap.load());
+  return in_shared_loop || omp_in_parallel() ? 1
+                                             : std::min(omp_get_max_threads(), thread_cap.load());
 }
 
 void cap_threads(int threads) { thread_cap = std::max(threads, 1); }
@@ -103,7 +109,7 @@ void detail::run_tasks(Index count, int threads, const std::function<void(Index,
 #pragma omp parallel num_threads(team.size)
   {
     take_over(&next);
-    const bool was_in_loop = std::exchange(in_loop, true);
+    const InsideLoop inside(threads);
     [[maybe_unused]] const FlushTinyResults flush;
     const auto* outer = std::exchange(loop_failed, &failed);
     try {
@@ -115,7 +121,6 @@ void detail::run_tasks(Index count, int threads, const std::function<void(Index,
       if (!failed.exchange(true)) error = std::current_exception();
     }
     loop_failed = outer;
-    in_loop = was_in_loop;
     hand_over(&error);
   }
   take_over(&error);
