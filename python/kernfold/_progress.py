@@ -1,4 +1,4 @@
-"""The one progress bar that `verbose=True` shows."""
+"""The one progress bar that `verbose=True` shows, and work in blocks of rows under it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,11 +12,15 @@ NUMBERS_PER_BLOCK = 2**20
 _ROWS_PER_BLOCK = 4096
 
 
+def _ignore(done: int, objective: float | None) -> None:
+    pass
+
+
 @contextmanager
 def progress(label: str, total: int | None, verbose: bool | int) -> Iterator[Report]:
     """Give a function to call with the steps done so far and the objective, if there is one."""
     if not verbose:
-        yield lambda done, objective: None
+        yield _ignore
         return
     from tqdm.auto import tqdm  # Looking for a notebook is too slow to do on import.
 
@@ -31,13 +35,19 @@ def progress(label: str, total: int | None, verbose: bool | int) -> Iterator[Rep
         bar.total = bar.n  # Work that converged early is complete.
 
 
-def map_blocks(task: Callable[[slice], Any], n_rows: int, n_columns: int, report: Report) -> Any:
+def map_blocks(
+    task: Callable[[slice], Any],
+    n_rows: int,
+    n_columns: int,
+    report: Report = _ignore,
+    step: int = 0,
+) -> Any:
     """Join the array, or the tuple of arrays, that the task gives for each block of rows.
 
     Blocks bound the memory of a call's temporaries, and the wait for Ctrl-C in NumPy's loops.
     An array with no rows stands for a result that was not asked for.
     """
-    step = min(max(NUMBERS_PER_BLOCK // n_columns, 64), _ROWS_PER_BLOCK)
+    step = step or min(max(NUMBERS_PER_BLOCK // n_columns, 64), _ROWS_PER_BLOCK)
     found = task(rows := slice(0, min(step, n_rows)))
     report(rows.stop, None)
     if n_rows <= step:

@@ -47,25 +47,35 @@ def new_rows(estimator: Any, X: Any, allow_nan: bool = False) -> Array:
     scikit-learn's checks take longer than most predictions for a few rows, and ten times that for a
     data frame. So a plain table that would pass them does not go through them.
     """
-    rows = _plain_rows(estimator, X)
-    if rows is not None and (not np.isinf(rows).any() if allow_nan else np.isfinite(rows).all()):
+    rows = plain_table(X)
+    usable = rows is not None and (
+        not np.isinf(rows).any() if allow_nan else np.isfinite(rows).all()
+    )
+    if rows is not None and usable and has_training_columns(estimator, X, rows.shape[1]):
         return rows
     finite = "allow-nan" if allow_nan else True
     return validate_data(estimator, X, reset=False, dtype=np.float64, ensure_all_finite=finite)
 
 
-def _plain_rows(estimator: Any, X: Any) -> Array | None:
-    """X, if it is an array or a pandas frame of real numbers with the training columns."""
-    names = getattr(estimator, "feature_names_in_", None)
-    if names is not None:
-        pandas = sys.modules.get("pandas")
-        if not (pandas and type(X) is pandas.DataFrame and X.columns.tolist() == names.tolist()):
-            return None
+def plain_table(X: Any) -> Array | None:
+    """X as float64 in C or Fortran order, if it is an array or a pandas frame of real numbers."""
+    # A frame of sparse columns must stay sparse.
+    if _is_frame(X) and X.size > 0 and isinstance(X.dtypes.iloc[0], np.dtype):
         X = X.to_numpy()
-    if type(X) is not np.ndarray or X.dtype.kind not in "fiu" or X.size == 0:
+    if type(X) is not np.ndarray or X.ndim != 2 or X.size == 0 or X.dtype.kind not in "fiub":
         return None
-    matches = X.shape[1:] == (getattr(estimator, "n_features_in_", None),)
-    return X.astype(np.float64, copy=False) if matches else None
+    return np.asarray(X, np.float64, "F" if X.flags.fnc else "C")
+
+
+def has_training_columns(estimator: Any, X: Any, width: int) -> bool:
+    """Whether X plainly has them. If not, scikit-learn's check decides."""
+    if (names := getattr(estimator, "feature_names_in_", None)) is None:
+        return not hasattr(X, "columns") and width == getattr(estimator, "n_features_in_", None)
+    return _is_frame(X) and X.columns.tolist() == names.tolist()
+
+
+def _is_frame(X: Any) -> bool:
+    return type(X) is getattr(sys.modules.get("pandas"), "DataFrame", None)
 
 
 class Cached:

@@ -1,10 +1,5 @@
-"""Checks of tables and parameters.
+"""Checks of dense or sparse tables, with a quick path for plain ones, and of parameters."""
 
-scikit-learn's checks take longer than most predictions do. So a plain table that would pass them
-does not go through them, and any other gets their conversions and their messages.
-"""
-
-import sys
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,12 +10,12 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from kernfold._native import core
 from kernfold._subspace import as_rows
-from kernfold._validation import Array
+from kernfold._validation import has_training_columns, plain_table
 
 
 def check_matrix(X: Any, name: str) -> Any:
     """X as a finite float64 array in C or Fortran order, or as CSR with no repeated entries."""
-    table = _plain_table(X)
+    table = plain_table(X)
     if table is not None and core.all_finite(table.ravel("K")):
         return table
     try:
@@ -50,11 +45,7 @@ def check_new(estimator: BaseEstimator, X: Any) -> Any:
     if not hasattr(estimator, "n_features_in_"):
         check_is_fitted(estimator)
     checked, named = check_matrix(X, "X"), hasattr(X, "columns")
-    if (names := getattr(estimator, "feature_names_in_", None)) is None:
-        same = not named and checked.shape[1] == getattr(estimator, "n_features_in_", None)
-    else:
-        same = _is_frame(X) and X.columns.tolist() == names.tolist()
-    if not same:
+    if not has_training_columns(estimator, X, checked.shape[1]):
         validate_data(estimator, X if named else checked, reset=False, skip_check_array=True)
     return checked
 
@@ -76,16 +67,3 @@ def check_positive(value: Any, name: str, keyword: str) -> float | None:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
         raise ValueError(f'{name} must be a positive number or "{keyword}", but is {value!r}.')
     return float(value)
-
-
-def _is_frame(X: Any) -> bool:
-    return type(X) is getattr(sys.modules.get("pandas"), "DataFrame", None)
-
-
-def _plain_table(X: Any) -> Array | None:
-    # A frame of sparse columns must stay sparse.
-    if _is_frame(X) and X.size > 0 and isinstance(X.dtypes.iloc[0], np.dtype):
-        X = X.to_numpy()
-    if type(X) is not np.ndarray or X.ndim != 2 or X.size == 0 or X.dtype.kind not in "fiub":
-        return None
-    return np.asarray(X, np.float64, "F" if X.flags.fnc else "C")

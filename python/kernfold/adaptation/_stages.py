@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
 
-import numpy as np
-
-from kernfold._progress import progress
+from kernfold._progress import map_blocks, progress
 from kernfold._validation import Array
 
 
@@ -61,13 +59,7 @@ def in_blocks(
     if n_rows <= step:
         return task(_ALL)
     with progress(label, n_rows, verbose) as report:
-        for first in range(0, n_rows, step):
-            block = task(slice(first, first + step))
-            if first == 0:
-                result = np.empty((n_rows, *block.shape[1:]))
-            result[first : first + step] = block
-            report(first + len(block), None)
-    return result
+        return map_blocks(task, n_rows, 1, report, step)
 
 
 def take_block(X: Any, block: slice) -> Any:

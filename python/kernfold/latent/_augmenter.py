@@ -186,7 +186,7 @@ class GPLVMAugmenter(OneToOneFeatureMixin, BaseEstimator):
             mean, std = model.inverse_transform(latents[rows], True)
             return mean + self.spread * _OWN_NOISE * std * rng.standard_normal(mean.shape)
 
-        return map_blocks(decode, len(latents), Y.shape[1], lambda *_: None)
+        return map_blocks(decode, len(latents), Y.shape[1])
 
 
 def _pooled_noise(residuals: Array, own: Array, count: int, rng: np.random.RandomState) -> Array:
@@ -201,4 +201,4 @@ def _pooled_noise(residuals: Array, own: Array, count: int, rng: np.random.Rando
     def draw(rows: slice) -> tuple[Array]:
         return (matmul(rng.standard_normal((rows.stop - rows.start, len(shapes))), shapes),)
 
-    return map_blocks(draw, count, own.shape[1], lambda *_: None)[0]
+    return map_blocks(draw, count, own.shape[1])[0]

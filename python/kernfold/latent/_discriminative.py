@@ -124,10 +124,7 @@ class DiscriminativeGPLVM(ScoringClassifier, LatentModel):
             self._learn(X, labels, kernel, init, separations, report)
             report(2, None)
             (self.embedding_,) = map_blocks(
-                lambda rows: (self._place(self._units.to_model(X[rows])),),
-                len(X),
-                X.shape[1],
-                lambda *_: None,
+                lambda rows: (self._place(self._units.to_model(X[rows])),), len(X), X.shape[1]
             )
             report(3, None)
         return self

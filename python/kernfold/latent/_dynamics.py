@@ -147,7 +147,7 @@ class Dynamics(Cached):
                 shifts, variances = departure.at(times, means, with_variance)
                 return (means + shifts, variances)[: 1 + with_variance]
 
-            parts = map_blocks(block, len(latents), Y.shape[1], lambda *_: None)
+            parts = map_blocks(block, len(latents), Y.shape[1])
             return tuple(part.reshape(len(futures), n_steps, -1) for part in parts)
 
         return frames_at

@@ -66,7 +66,7 @@ class Matcher(Cached):
             squares = matmul(np.hstack([weights[some], -2 * weights[some] * Y[some]]), self._terms)
             return squares, squares.argmin(axis=1)
 
-        return map_blocks(block, len(Y), len(self.rows), lambda *_: None)
+        return map_blocks(block, len(Y), len(self.rows))
 
     @cached_property
     def _terms(self) -> Array:

@@ -110,7 +110,7 @@ class Warp:
             draw = draw._replace(labels=renumber(draw.labels[lasting][nearest]))
         patches: Any = self.patches(draw, 4000).seen()
         latents, labels = map_blocks(
-            lambda part: patches.place(rows[part]), len(rows), rows.shape[1], lambda *_: None
+            lambda part: patches.place(rows[part]), len(rows), rows.shape[1]
         )
         latents[own], labels[own] = draw.latents, draw.labels
         return Draw(latents, labels.astype(np.intp), draw.theta)
