@@ -22,9 +22,12 @@ if [ "$sanitizers" = thread ]; then
 else
   runtime=libasan.so
   # The kernels against their references, and a short fit and each call of every kind of model.
-  [ $# -gt 0 ] || set -- tests/test_{linalg,threads}.py tests/gp/test_{bound,hmc,hyperparameters,laplace,likelihood,posterior}.py \
-    tests/latent/test_{dynamics_objective,mixture,supervised_objectives,warped_sampler}.py \
-    tests/motion/test_{files,kinematics}.py tests/adaptation/test_{angles,flow,landmarks,scaler,shift,subspace}.py
+  [ $# -gt 0 ] || set -- tests/test_{awkward,linalg,threads}.py \
+    tests/adaptation/test_{alignment,angles,classifiers,flow,landmarks,scaler,shift,subspace}.py \
+    tests/gp/test_{bound,hmc,hyperparameters,laplace,likelihood,posterior}.py \
+    tests/latent/test_{closed_form,dynamics_objective,mixture,scaled}.py \
+    tests/latent/test_{supervised_objectives,warped_sampler}.py \
+    tests/motion/test_{features,files,kinematics}.py
   export ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1  # Python never frees it all.
 fi
 
