@@ -109,7 +109,7 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         given, predicted = given[known], predicted[known]
         kinds = {given.dtype.kind, predicted.dtype.kind}
         if sample_weight is None and (kinds <= set("biu") or kinds == {"U"}):
-            return np.count_nonzero(given == predicted) / len(known)
+            return int(np.count_nonzero(given == predicted)) / len(known)
         weights = None if sample_weight is None else np.asarray(sample_weight)
         if weights is not None and weights.shape != (n_rows,):
             raise ValueError(f"sample_weight must have one entry for each of X's {n_rows} rows.")
