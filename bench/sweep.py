@@ -57,8 +57,9 @@ def verdict(trial, ours, ratio):
     ):
         if (share := work / rate / ours) >= NEAR_RATE:
             return f"{share:.0%} of the {name} rate"
+    # Many calls skip those checks, and take less time than they would alone.
     share = seconds(lambda: check(trial.checked), BUDGET, rest=0) / ours
-    return f"{share:.0%} input checks" if share >= MOSTLY_CHECKS else "MISSED"
+    return "near the input checks' time" if share >= MOSTLY_CHECKS else "MISSED"
 
 
 def measure(call, input):
@@ -123,7 +124,9 @@ def public_calls():
                 yield name
             elif inspect.isclass(thing):
                 for method, function in inspect.getmembers(thing, inspect.isfunction):
-                    public = not method.startswith(("_", "get_", "set_")) or method == "__call__"
+                    public = (
+                        not method.startswith(("_", "get_", "set_", "is_")) or method == "__call__"
+                    )
                     if public and function.__module__.startswith("kernfold"):
                         yield f"{name}.{method}"
 

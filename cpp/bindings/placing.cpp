@@ -3,6 +3,7 @@
 #include "gp/latent/back_constraints.hpp"
 #include "gp/latent/placer.hpp"
 #include "gp/latent/units.hpp"
+#include "gp/local/draws.hpp"
 #include "gp/local/local_mixture.hpp"
 
 namespace kernfold {
@@ -60,6 +61,13 @@ void bind_units(py::module_& m) {
   m.def("project_centred", &project, array("X"), py::arg("mean"), array("W"), ReleaseGil());
 }
 
-const Binder placing_binder(bind_placing), units_binder(bind_units);
+void bind_draws(py::module_& m) {
+  py::class_<DrawRequest>(m, "DrawRequest", py::module_local())
+      .def(py::init<Index, Index, std::uint64_t>());
+  m.def("draw_local", &draw_local, ReleaseGil());
+  m.def("draw_patches", &draw_patches, ReleaseGil());
+}
+
+const Binder placing_binder(bind_placing), draws_binder(bind_draws), units_binder(bind_units);
 }  // namespace
 }  // namespace kernfold

@@ -12,8 +12,10 @@ __all__: list[str] = [
     "ClassProjectionPrior",
     "CollapsedBound",
     "Covariance",
+    "DrawRequest",
     "DynamicsPrior",
     "ExactLikelihood",
+    "FeatureMap",
     "Forecaster",
     "FreeLatents",
     "GaussianDivergence",
@@ -21,6 +23,7 @@ __all__: list[str] = [
     "KernelRidgeLatents",
     "Kinematics",
     "LaplaceLikelihood",
+    "LaplacePredictor",
     "LatentFit",
     "LatentMap",
     "LatentObjective",
@@ -41,33 +44,40 @@ __all__: list[str] = [
     "Preconditioner",
     "PrincipalPairs",
     "ProjectionPrior",
+    "QuickLikelihood",
     "RowPlacer",
     "Rows",
+    "Scatter",
     "SeparationPrior",
     "SparseScaling",
     "Term",
-    "Trace",
     "Transitions",
     "UnitScalePrior",
     "WarpedChain",
     "add_drift",
     "advance_chains",
     "align",
-    "anchor_features",
-    "anchor_penalty",
+    "all_finite",
+    "anchor_kernel",
+    "anchor_scores",
     "cap_threads",
     "changed_shares",
     "choose_inducing",
     "column_statistics",
     "column_weights",
     "constant_term",
+    "copy_by_rows",
     "dot_product_term",
+    "draw_local",
+    "draw_patches",
+    "estimate_evidence",
     "factor_covariance",
     "fit_logistic",
     "fit_multiple_kernels",
     "fit_ridge",
     "fit_sharpness",
-    "laplace_predict",
+    "format_amc",
+    "gram_size",
     "leading_eigenvectors",
     "linear_term",
     "matern_term",
@@ -83,14 +93,19 @@ __all__: list[str] = [
     "principal_subspaces",
     "product",
     "product_term",
+    "project_centred",
+    "radial_profile",
     "rational_quadratic_term",
     "rbf_term",
+    "restore",
     "reweighted_moments",
     "sample_chain",
     "sample_hmc",
     "scaled_likelihood",
     "select_landmarks",
+    "signal_covariance",
     "softmax",
+    "sorted_order",
     "spread",
     "spread_indices",
     "squared_mmd",
@@ -98,6 +113,8 @@ __all__: list[str] = [
     "subspace_disagreement",
     "sum_term",
     "take_roots",
+    "to_data_units",
+    "to_model_units",
     "towards_sphere",
     "tsne",
     "white_term",
@@ -138,12 +155,6 @@ class ExactLikelihood(Likelihood):
 
 class LatentPrior:
     pass
-
-class NormalPrior(LatentPrior):
-    def __init__(self) -> None: ...
-
-class UnitScalePrior(LatentPrior):
-    def __init__(self) -> None: ...
 
 class LatentMap:
     pass
@@ -225,7 +236,12 @@ class PrincipalPairs:
         arg2: bool,
     ) -> None: ...
     def factor(self) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
-    def kernel(self) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+    def kernel(
+        self,
+        arg0: typing.Annotated[
+            numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.writeable", "flags.f_contiguous"
+        ],
+    ) -> None: ...
     def samples(
         self, arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]
     ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
@@ -290,7 +306,10 @@ class PathFollower:
         self,
         arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
         arg1: typing.SupportsInt | typing.SupportsIndex,
-    ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+    ) -> tuple[
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    ]: ...
     def evaluate(
         self, arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]
     ) -> tuple[float, typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]]: ...
@@ -404,17 +423,20 @@ class WarpedChain:
     @property
     def theta(self) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]: ...
 
-class Trace:
+class QuickLikelihood(Likelihood):
+    def __init__(
+        self,
+        arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
+        arg1: InducingBasis,
+    ) -> None: ...
     @property
-    def energies(self) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]: ...
-    @property
-    def labels(self) -> typing.Annotated[numpy.typing.NDArray[numpy.int32], "[m, n]"]: ...
+    def n_inducing(self) -> int: ...
 
 class PatchMixture:
     def __init__(
         self,
-        arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
-        arg1: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
+        arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+        arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
         arg2: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
         arg3: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
         arg4: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
@@ -454,26 +476,27 @@ class Kinematics:
         ],
     ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 
-class Posterior:
+class FeatureMap:
     def __init__(
         self,
-        arg0: Covariance,
-        arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-        arg2: Cholesky,
-        arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+        arg0: Kinematics,
+        arg1: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+        arg2: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+        arg3: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
     ) -> None: ...
-    def covariance(
+    def describe(
         self,
-        X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+        motion: typing.Annotated[
+            numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"
+        ],
+        spans: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
     ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
-    def predict(
+    def restore(
         self,
-        X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-        with_variance: bool,
-    ) -> tuple[
-        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
-        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-    ]: ...
+        rows: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+        spans: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+        start: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 
 class RowPlacer:
     def __init__(
@@ -504,11 +527,15 @@ class LocalMixture:
         Y: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
         left_out: typing.Annotated[numpy.typing.ArrayLike, numpy.int64, "[m, 1]"],
         most: typing.SupportsInt | typing.SupportsIndex,
+        moments: typing.SupportsInt | typing.SupportsIndex,
     ) -> tuple[
         typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
         typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
         typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
     ]: ...
+    def nearest(
+        self, count: typing.SupportsInt | typing.SupportsIndex
+    ) -> typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, n]"]: ...
 
 class KernelRidgeLatents(LatentMap):
     def __init__(
@@ -534,6 +561,38 @@ class NetworkLatents(LatentMap):
     def latents(
         self, arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]
     ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+
+class DrawRequest:
+    def __init__(
+        self,
+        arg0: typing.SupportsInt | typing.SupportsIndex,
+        arg1: typing.SupportsInt | typing.SupportsIndex,
+        arg2: typing.SupportsInt | typing.SupportsIndex,
+    ) -> None: ...
+
+class Posterior:
+    def __init__(
+        self,
+        arg0: Covariance,
+        arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+        arg2: Cholesky,
+        arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    ) -> None: ...
+    def joint(
+        self,
+        X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    ) -> tuple[
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
+    ]: ...
+    def predict(
+        self,
+        X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+        with_variance: bool,
+    ) -> tuple[
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    ]: ...
 
 class InducingBasis:
     def __init__(
@@ -731,6 +790,14 @@ class Rows:
     @property
     def size(self) -> int: ...
 
+class Scatter:
+    @typing.overload
+    def __init__(self, arg0: Rows) -> None: ...
+    @typing.overload
+    def __init__(self, rows: Rows, first: Scatter, second: Scatter) -> None: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
 class SeparationPrior(LatentPrior):
     def __init__(
         self,
@@ -767,10 +834,29 @@ class LaplaceLikelihood(Likelihood):
         arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
         arg1: Covariance,
         arg2: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+        arg3: typing.SupportsFloat | typing.SupportsIndex,
     ) -> None: ...
     def modes(self) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
     def precisions(self) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 
+class LaplacePredictor:
+    def __init__(
+        self,
+        arg0: Covariance,
+        arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+        arg2: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
+        arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    ) -> None: ...
+    def predict(
+        self,
+        X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    ) -> tuple[
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
+    ]: ...
+
+def NormalPrior(*args) -> LatentPrior: ...
+def UnitScalePrior(*args) -> LatentPrior: ...
 def add_drift(
     arg0: ExactLikelihood, arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]
 ) -> None: ...
@@ -778,7 +864,7 @@ def advance_chains(
     chains: collections.abc.Sequence[WarpedChain],
     steps: typing.SupportsInt | typing.SupportsIndex,
     adapt: bool,
-) -> list[Trace]: ...
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]: ...
 def align(
     arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
@@ -788,6 +874,7 @@ def align(
     arg5: typing.SupportsInt | typing.SupportsIndex,
     arg6: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg7: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    arg8: typing.Any,
 ) -> tuple[
     typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
     typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
@@ -795,20 +882,24 @@ def align(
     float,
     float,
 ]: ...
-def anchor_features(
+def all_finite(arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]) -> bool: ...
+def anchor_kernel(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    arg1: bool,
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+def anchor_scores(
     arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
-    arg2: bool,
-) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
-def anchor_penalty(
-    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    arg2: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    arg3: bool,
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def cap_threads(arg0: typing.SupportsInt | typing.SupportsIndex) -> None: ...
 def changed_shares(
     arg0: Rows,
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
-    arg2: Rows,
-    arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    arg2: typing.SupportsInt | typing.SupportsIndex,
+    arg3: Rows,
+    arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"] | None: ...
 def choose_inducing(
     arg0: Covariance,
@@ -830,8 +921,38 @@ def column_statistics(
 def column_weights(
     arg0: ExactLikelihood,
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]: ...
-def constant_term() -> Term: ...
-def dot_product_term() -> Term: ...
+def constant_term(*args) -> Term: ...
+def copy_by_rows(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    arg1: typing.Annotated[
+        numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.writeable", "flags.c_contiguous"
+    ],
+) -> None: ...
+def dot_product_term(*args) -> Term: ...
+def draw_local(
+    arg0: DrawRequest,
+    arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    arg2: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg3: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, n]", "flags.c_contiguous"],
+    arg4: typing.SupportsInt | typing.SupportsIndex,
+    arg5: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    arg6: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg7: typing.SupportsFloat | typing.SupportsIndex,
+    arg8: typing.SupportsFloat | typing.SupportsIndex,
+    arg9: typing.SupportsInt | typing.SupportsIndex,
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+def draw_patches(
+    arg0: DrawRequest,
+    arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    arg2: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+def estimate_evidence(
+    chains: collections.abc.Sequence[WarpedChain],
+    Y: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    covariance: Covariance,
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]: ...
 def factor_covariance(
     covariance: Covariance,
     X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
@@ -843,6 +964,7 @@ def fit_logistic(
     arg2: typing.SupportsInt | typing.SupportsIndex,
     arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
     arg4: typing.SupportsFloat | typing.SupportsIndex,
+    arg5: typing.Any,
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def fit_multiple_kernels(
     arg0: collections.abc.Sequence[Rows],
@@ -851,6 +973,7 @@ def fit_multiple_kernels(
     arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
     arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
     arg5: typing.SupportsFloat | typing.SupportsIndex,
+    arg6: typing.Any,
 ) -> list[
     tuple[
         typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
@@ -861,28 +984,26 @@ def fit_multiple_kernels(
     ]
 ]: ...
 def fit_ridge(
-    arg0: Rows,
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg2: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
     arg3: typing.SupportsInt | typing.SupportsIndex,
     arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    arg5: typing.Any,
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def fit_sharpness(
     arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
 ) -> float: ...
-def laplace_predict(
-    covariance: Covariance,
-    Z: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    modes: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
-    precisions: typing.Annotated[
-        numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"
-    ],
-    X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-) -> tuple[
-    typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
-    typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
-]: ...
+def format_amc(
+    arg0: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+    arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg2: collections.abc.Sequence[str],
+    arg3: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+) -> bytes: ...
+def gram_size(
+    arg0: collections.abc.Sequence[Scatter], arg1: typing.SupportsInt | typing.SupportsIndex
+) -> float: ...
 def leading_eigenvectors(
     A: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     k: typing.SupportsInt | typing.SupportsIndex,
@@ -890,11 +1011,8 @@ def leading_eigenvectors(
     typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
     typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
 ]: ...
-def linear_term(arg0: typing.SupportsInt | typing.SupportsIndex) -> Term: ...
-def matern_term(
-    arg0: typing.SupportsInt | typing.SupportsIndex,
-    arg1: typing.SupportsFloat | typing.SupportsIndex,
-) -> Term: ...
+def linear_term(*args) -> Term: ...
+def matern_term(*args) -> Term: ...
 def matrix_density(
     K: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     Y: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
@@ -910,12 +1028,12 @@ def parse_amc(
     arg1: collections.abc.Sequence[str],
     arg2: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
 ) -> tuple[
-    list[int],
+    typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
     typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
     bool | None,
     float | None,
 ]: ...
-def periodic_term() -> Term: ...
+def periodic_term(*args) -> Term: ...
 def placing_objective(
     arg0: Posterior,
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
@@ -929,12 +1047,14 @@ def pls_weights(
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
     arg2: typing.SupportsInt | typing.SupportsIndex,
     arg3: typing.SupportsInt | typing.SupportsIndex,
+    arg4: typing.Any,
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def power_term(base: Term, exponent: typing.SupportsFloat | typing.SupportsIndex) -> Term: ...
 def principal_subspaces(
-    sets: collections.abc.Sequence[Rows],
+    sets: collections.abc.Sequence[Scatter],
     k: typing.SupportsInt | typing.SupportsIndex,
     tolerance: typing.SupportsFloat | typing.SupportsIndex = 1e-11,
+    report: typing.Any = None,
 ) -> list[
     tuple[
         typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
@@ -942,12 +1062,30 @@ def principal_subspaces(
     ]
 ]: ...
 def product(
-    A: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    B: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    A: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    B: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def product_term(left: Term, right: Term) -> Term: ...
-def rational_quadratic_term() -> Term: ...
-def rbf_term(arg0: typing.SupportsInt | typing.SupportsIndex) -> Term: ...
+def project_centred(
+    X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    mean: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    W: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+def radial_profile(
+    arg0: Term, arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]
+) -> tuple[
+    typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+]: ...
+def rational_quadratic_term(*args) -> Term: ...
+def rbf_term(*args) -> Term: ...
+def restore(
+    arg0: Rows,
+    arg1: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
+    arg2: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]", "flags.writeable"],
+) -> None: ...
 def reweighted_moments(
     arg0: Rows,
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
@@ -961,8 +1099,9 @@ def sample_chain(
     arg1: typing.Annotated[numpy.typing.ArrayLike, numpy.int64, "[m, 1]"],
     arg2: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
     arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    arg4: typing.SupportsInt | typing.SupportsIndex,
+    arg4: typing.SupportsFloat | typing.SupportsIndex,
     arg5: typing.SupportsInt | typing.SupportsIndex,
+    arg6: typing.SupportsInt | typing.SupportsIndex,
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, n]"]: ...
 def sample_hmc(
     arg0: collections.abc.Callable[
@@ -990,10 +1129,18 @@ def select_landmarks(
     arg3: typing.SupportsFloat | typing.SupportsIndex,
     arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
     arg5: typing.SupportsInt | typing.SupportsIndex,
+    arg6: typing.Any,
 ) -> list[typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]]: ...
+def signal_covariance(
+    covariance: Covariance,
+    X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def softmax(
     arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+def sorted_order(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+) -> typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"]: ...
 def spread(
     arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
 ) -> float: ...
@@ -1004,6 +1151,7 @@ def squared_mmd(
     arg0: Rows,
     arg1: typing.SupportsInt | typing.SupportsIndex,
     arg2: typing.SupportsFloat | typing.SupportsIndex | None,
+    arg3: typing.Any,
 ) -> float: ...
 def standardize(
     arg0: Rows,
@@ -1025,6 +1173,16 @@ def take_roots(
     arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
     arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]", "flags.writeable"],
 ) -> Rows: ...
+def to_data_units(
+    Y: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    mean: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    scale: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+def to_model_units(
+    X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    mean: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    scale: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+) -> tuple[typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"], float]: ...
 def towards_sphere(
     arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg1: typing.SupportsFloat | typing.SupportsIndex,
@@ -1038,6 +1196,6 @@ def tsne(
     perplexity: typing.SupportsFloat | typing.SupportsIndex,
     iterations: typing.SupportsInt | typing.SupportsIndex,
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
-def white_term() -> Term: ...
+def white_term(*args) -> Term: ...
 
 LANDMARK_THRESHOLD: float = 1e-08

@@ -1,5 +1,6 @@
 """How much worse a fitted regressor will do on new data than on its training data."""
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import eigvalsh
 from sklearn.utils.validation import check_is_fitted
 
+from kernfold._blas import serial_blas
 from kernfold._validation import Array
 from kernfold.gp._posterior import signal
 from kernfold.gp._regressor import GPRegressor
@@ -94,7 +96,8 @@ def generalization_gap(
     if len(inputs) > _MAX_SPECTRUM:
         inputs = inputs[np.random.default_rng(0).permutation(len(inputs))[:_MAX_SPECTRUM]]
     K = signal(kernel, inputs)
-    spectrum = np.maximum(eigvalsh(K, overwrite_a=True, driver="evd") / len(inputs), 0)
+    with serial_blas() if len(K) < 1000 else nullcontext():
+        spectrum = np.maximum(eigvalsh(K, overwrite_a=True, driver="evd") / len(inputs), 0)
     curves = _learning_curve(spectrum, noise.mean(), sizes)
     return GeneralizationGap(
         float(np.mean(squares * units)),

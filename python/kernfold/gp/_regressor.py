@@ -168,8 +168,11 @@ class GPRegressor(GaussianProcessRegressor):
         X = self._new_rows(X)
         if return_cov:
             mean, covariance = self._posterior.joint(X)
-            covariance = covariance[..., np.newaxis] * self._y_train_std**2
-            return self._in_units(mean), _drop_single_column(covariance)
+            if len(variances := self._y_train_std**2) > 1:
+                covariance = covariance[..., np.newaxis] * variances
+            elif variances[0] != 1:
+                covariance *= variances[0]
+            return self._in_units(mean), covariance
         predict = partial(self._posterior.predict, with_variance=return_std)
         mean, variance = row_by_row("predict", self.verbose, predict, X)
         return self._in_units(mean, variance if return_std else None)
@@ -181,7 +184,8 @@ class GPRegressor(GaussianProcessRegressor):
         decomposition, so more rows are drawn from the same distribution by a Cholesky factor.
         """
         if not hasattr(self, "X_train_") or len(X) <= _DRAWN_AS_SCIKIT_LEARN:
-            return super().sample_y(X, n_samples, random_state)
+            with serial_blas():
+                return super().sample_y(X, n_samples, random_state)
         check_scalar(n_samples, "n_samples", Integral, min_val=0)
         draws = self._posterior.draw(self._new_rows(X), n_samples, check_random_state(random_state))
         draws = draws * self._y_train_std[:, np.newaxis] + self._y_train_mean[:, np.newaxis]

@@ -100,10 +100,13 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self._require_fitted()
         check_scalar(n_samples, "n_samples", Integral, min_val=1)
         self._require_room(n_samples, 1, "Draw them in parts.")
-        rng = check_random_state(self.random_state if random_state is None else random_state)
+        seed = self.random_state if random_state is None else random_state
+        if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
+            seed = check_random_state(seed).randint(2**63, dtype=np.int64)
 
         def draw(rows: slice) -> Array:
-            return self._units.to_data(self._decoder.density.sample(rows.stop - rows.start, rng))
+            Y = self._decoder.density.sample(rows.stop - rows.start, int(seed), rows.start)
+            return self._units.to_data(Y)
 
         return self._in_blocks("sample", n_samples, draw)
 

@@ -19,7 +19,7 @@ from kernfold._validation import Array, Cached
 from kernfold.latent._rows import Indices
 
 MOST_NEIGHBOURS = 64
-_OWN_SHARE, _DEGREES_OF_FREEDOM = 0.5, 7.0
+_OWN_SHARE, _DEGREES_OF_FREEDOM = 0.5, 7
 _WIDEST_FULL = 128  # With more columns, the part that all components share is diagonal.
 _MOST_TO_SCORE = 512
 
@@ -88,20 +88,20 @@ class LocalMixture(Cached):
             variance[empty] = self.rows.var(axis=0)[: variance.shape[1]]
         return mean, np.sqrt(variance)
 
-    def sample(self, n_samples: int, rng: np.random.RandomState) -> Array:
-        d, k, root = self.rows.shape[1], self._k, self._shared_root
-        # A Generator draws normals three times as fast, which repays making one for many.
-        draw = np.random.default_rng(rng.randint(2**31, size=4)) if n_samples * d > 500 else rng
-        components = self._shares.searchsorted(draw.random(n_samples), side="right")
-        tails = np.sqrt(_DEGREES_OF_FREEDOM / draw.chisquare(_DEGREES_OF_FREEDOM, (n_samples, 1)))
-        loads, noise = draw.standard_normal((n_samples, k)), draw.standard_normal((n_samples, d))
-        loads *= tails * np.sqrt(self.spread / k)
-        loads += (1 - _OWN_SHARE - np.einsum("ij->i", loads)[:, np.newaxis]) / k
-        noise *= tails * self._sizes[components, np.newaxis]
-        rows = noise * root.T if root.shape[1] == 1 else matmul(noise, root)
-        rows += self._combine(components, loads)
-        rows += _OWN_SHARE * self.rows[components]
-        return rows
+    def sample(self, count: int, seed: int, first: int = 0) -> Array:
+        """Draws numbered from `first`. Those of other numbers are independent of them."""
+        return core.draw_local(
+            core.DrawRequest(count, first, seed),
+            self._shares,
+            self.rows,
+            self.neighbours,
+            self._k,
+            self._sizes,
+            self._shared_root,
+            self.spread,
+            _OWN_SHARE,
+            _DEGREES_OF_FREEDOM,
+        )
 
     @property
     def _k(self) -> int:

@@ -108,13 +108,12 @@ class Patches(Cached):
         moves = np.linalg.solve(spans @ spans.mT + noise, pull).mT @ frames
         return self.latents[chosen] + moves[:, 0], self.labels[chosen]
 
-    def sample(self, n_samples: int, rng: np.random.RandomState) -> Array:
-        chosen = self._cumulative.searchsorted(rng.random_sample(n_samples), side="right")
-        rows = rng.standard_normal((n_samples, self.means.shape[1]))
-        rows *= np.sqrt(self.variances[chosen, np.newaxis])
-        for span in self.spans.transpose(1, 0, 2):
-            rows += rng.standard_normal((n_samples, 1)) * span[chosen]
-        return rows + self.means[chosen]
+    def sample(self, count: int, seed: int, first: int = 0) -> Array:
+        request, spans = (
+            core.DrawRequest(count, first, seed),
+            self.spans.reshape(len(self.spans), -1),
+        )
+        return core.draw_patches(request, self._cumulative, self.means, self.variances, spans)
 
     @cached_property
     def _cumulative(self) -> Array:
