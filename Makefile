@@ -79,7 +79,7 @@ pictures: build
 stubs: build .venv/release-ready
 	KERNFOLD_SIMD=baseline $(BIN)/pybind11-stubgen --print-invalid-expressions-as-is \
 	  --output-dir build/stubs kernfold._core_baseline
-	sed -E 's/kernfold(\._core_baseline\.|::)//g' build/stubs/kernfold/_core_baseline.pyi \
+	sed -E 's/kernfold(\._core_baseline\.|::)//g; s/[(][*]args[)]/(*args: float)/' build/stubs/kernfold/_core_baseline.pyi \
 	  > python/kernfold/_core.pyi
 	$(MAKE) format
 
