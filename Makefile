@@ -96,7 +96,7 @@ check-oldest: wheel
 	$(PYTHON) -m venv --clear build/oldest
 	$(call requirements,p['project']['dependencies'] + sum(p['project']['optional-dependencies'].values(), [])) \
 	  | sed 's/>=\(.*\)/==\1.*/' > build/oldest.txt
-	build/oldest/bin/pip install --quiet -r build/oldest.txt dist/*.whl pytest hypothesis pandas polars skada imbalanced-learn
+	build/oldest/bin/pip install --quiet -r build/oldest.txt dist/*.whl pytest hypothesis 'pandas==2.3.*' polars skada imbalanced-learn
 	build/oldest/bin/pytest tests
 
 clean:

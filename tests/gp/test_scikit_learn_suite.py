@@ -19,8 +19,7 @@ def swap_in_ours(monkeypatch, request):
         request.applymarker(
             pytest.mark.xfail(reason="our errors have their own wording", raises=AssertionError)
         )
-    elif (
-        request.function.__name__ == "test_no_optimizer"
-        and request.getfixturevalue("kernel") is None
+    elif request.function.__name__ == "test_no_optimizer" and (
+        "kernel" in request.fixturenames and request.getfixturevalue("kernel") is None
     ):
         request.applymarker(pytest.mark.xfail(reason="our default kernel suits the data's units"))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
+from sklearn.utils.multiclass import unique_labels
 
 from kernfold._memory import require_memory
 from kernfold._subspace import Indices, Rows, as_rows
@@ -113,6 +114,7 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight)
         if weights is not None and weights.shape != (n_rows,):
             raise ValueError(f"sample_weight must have one entry for each of X's {n_rows} rows.")
+        unique_labels(given.tolist(), predicted)  # Older scorers let text differ from every number.
         return accuracy_score(
             given.tolist(), predicted, sample_weight=None if weights is None else weights[known]
         )

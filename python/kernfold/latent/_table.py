@@ -1,7 +1,7 @@
 """Training data that may be too large to copy: in memory, in a mapped file, or on a cluster."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_array
@@ -101,7 +101,7 @@ class ClusterTable(Table):
 
     def map(self, task: Task, shared: Any, width: int, report: Report) -> Any:
         arrays = list(self._arrays.values())
-        return lazy_rows(_run, arrays, width, (task, shared, list(self._arrays)), slice(None))
+        return lazy_rows(_run, arrays, width, _Job(task, shared, list(self._arrays)), slice(None))
 
     def on_rows(self, task: Task, shared: Any, rows: Indices) -> Any:
         from dask import delayed
@@ -130,7 +130,7 @@ class ClusterTable(Table):
     def _each(self, task: Task) -> Any:
         from dask import compute, delayed
 
-        job = send_once((task, None, list(self._arrays)))
+        job = send_once(_Job(task, None, list(self._arrays)))
         parts = zip(*self._chunks, strict=True)
         return compute(*(delayed(_run)(job, slice(None), *chunks) for chunks in parts))
 
@@ -138,7 +138,7 @@ class ClusterTable(Table):
         """A delayed task for each chunk that holds some of the rows."""
         from dask import delayed
 
-        job = send_once((task, shared, list(self._arrays)))
+        job = send_once(_Job(task, shared, list(self._arrays)))
         owners = np.searchsorted(self._firsts, rows, side="right") - 1
         return [
             delayed(_run)(job, rows[owners == i] - self._firsts[i], *(c[i] for c in self._chunks))
@@ -168,7 +168,15 @@ def _read(arrays: dict[str, Any], rows: Any) -> Block:
     return {name: as_checked(array[rows], name == "X", name) for name, array in arrays.items()}
 
 
-def _run(job: tuple[Task, Any, list[str]], rows: Any, *chunks: Array) -> Any:
+class _Job(NamedTuple):
+    """Not a plain tuple, which an older Dask would run because it begins with a function."""
+
+    task: Task
+    shared: Any
+    names: list[str]
+
+
+def _run(job: _Job, rows: Any, *chunks: Array) -> Any:
     task, shared, names = job
     return task(shared, _read(dict(zip(names, chunks, strict=True)), rows))
 
