@@ -68,10 +68,11 @@ class Posterior(Cached):
         require_memory(3 * (size + len(X) ** 2), "Drawing", "Ask for fewer rows or samples.")
         mean, covariance = self.joint(X)
         # Without noise the covariance is singular, and has the rounding errors of the prior's.
-        prior = self.kernel.diag(X).max() or 1.0
+        prior, variances = self.kernel.diag(X).max() or 1.0, covariance.diagonal().copy()
         for jitter in 10.0 ** np.arange(-14, 0):
+            np.fill_diagonal(covariance, variances + jitter * prior)
             with suppress(np.linalg.LinAlgError):
-                factor = core.Cholesky(noisy(covariance.T, np.full(len(X), jitter * prior)))
+                factor = core.Cholesky(np.asfortranarray(covariance))
                 steps = matmul(rng.standard_normal((size // len(X), len(X))), factor.lower().T)
                 return mean[..., np.newaxis] + steps.T.reshape(*mean.shape, count)
         raise np.linalg.LinAlgError(f"{self.kernel} is not a valid covariance of these rows.")
