@@ -3,12 +3,11 @@
 # Usage: tools/check_install.sh WHAT, where WHAT is a wheel, an sdist or a git+file:// URL.
 set -euo pipefail
 readme=$(cd "$(dirname "$0")/.." && pwd)/README.md
-case $1 in git+*) url=$1 ;; *) url=file://$(realpath "$1") ;; esac
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 python3 -m venv "$work/env"
-"$work/env/bin/pip" install --quiet --no-cache-dir "kernfold[plot] @ $url"
+"$work/env/bin/pip" install --quiet --no-cache-dir "$1" matplotlib
 cd "$work"
 sed -n '/^```python/,/^```$/{/^```/!p}' "$readme" > example.py
 echo 'import kernfold; kernfold.show_config()' >> example.py
