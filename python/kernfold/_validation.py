@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 Array = NDArray[np.float64]
 
@@ -48,13 +48,25 @@ def new_rows(estimator: Any, X: Any, allow_nan: bool = False) -> Array:
     data frame. So a plain table that would pass them does not go through them.
     """
     rows = plain_table(X)
-    usable = rows is not None and (
-        not np.isinf(rows).any() if allow_nan else np.isfinite(rows).all()
-    )
-    if rows is not None and usable and has_training_columns(estimator, X, rows.shape[1]):
+    if (
+        rows is not None
+        and is_usable(rows, allow_nan)
+        and has_training_columns(estimator, X, rows.shape[1])
+    ):
         return rows
     finite = "allow-nan" if allow_nan else True
     return validate_data(estimator, X, reset=False, dtype=np.float64, ensure_all_finite=finite)
+
+
+def is_usable(values: Array, allow_nan: bool = False) -> bool:
+    """Whether every value is finite, or else NaN where that is allowed."""
+    return not np.isinf(values).any() if allow_nan else bool(np.isfinite(values).all())
+
+
+def require_fitted(estimator: Any, attribute: str) -> None:
+    """scikit-learn's check costs as much as a small call, so it runs only without `attribute`."""
+    if not hasattr(estimator, attribute):
+        check_is_fitted(estimator)
 
 
 def plain_table(X: Any) -> Array | None:

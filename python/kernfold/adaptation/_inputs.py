@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, validate_data
 
 from kernfold._native import core
 from kernfold._subspace import as_rows
-from kernfold._validation import has_training_columns, plain_table
+from kernfold._validation import has_training_columns, plain_table, require_fitted
 
 
 def check_matrix(X: Any, name: str) -> Any:
@@ -42,8 +42,7 @@ def record_columns(estimator: BaseEstimator, X: Any, checked: Any) -> None:
 
 def check_new(estimator: BaseEstimator, X: Any) -> Any:
     """`check_matrix` for the rows given to a fitted estimator, which must have its columns."""
-    if not hasattr(estimator, "n_features_in_"):
-        check_is_fitted(estimator)
+    require_fitted(estimator, "n_features_in_")
     checked, named = check_matrix(X, "X"), hasattr(X, "columns")
     if not has_training_columns(estimator, X, checked.shape[1]):
         validate_data(estimator, X if named else checked, reset=False, skip_check_array=True)

@@ -198,7 +198,7 @@ def _pooled_noise(residuals: Array, own: Array, count: int, rng: np.random.Rando
     sizes = _POOLED_NOISE * np.minimum(2 * own.std(axis=0), pooled) / pooled
     shapes = residuals * sizes / np.sqrt(len(residuals))
 
-    def draw(rows: slice) -> tuple[Array]:
-        return (matmul(rng.standard_normal((rows.stop - rows.start, len(shapes))), shapes),)
+    def draw(rows: slice) -> Array:
+        return matmul(rng.standard_normal((rows.stop - rows.start, len(shapes))), shapes)
 
-    return map_blocks(draw, count, own.shape[1])[0]
+    return map_blocks(draw, count, own.shape[1])

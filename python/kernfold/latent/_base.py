@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state, check_scalar
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from kernfold._blocks import is_dask
 from kernfold._memory import require_memory
 from kernfold._progress import NUMBERS_PER_BLOCK, Report, map_blocks, progress
-from kernfold._validation import Array, new_rows
+from kernfold._validation import Array, new_rows, require_fitted
 from kernfold.latent._decoder import Decoder
 from kernfold.latent._units import Units
 
@@ -145,8 +145,7 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return new_rows(self, X, self._allows_nan)
 
     def _require_fitted(self) -> None:
-        if "embedding_" not in vars(self):  # scikit-learn's check costs as much as a small call.
-            check_is_fitted(self)
+        require_fitted(self, "embedding_")
 
     def _check_training_rows(self, X: ArrayLike) -> Array:
         """Check X and the parameters that every model has."""

@@ -123,8 +123,8 @@ class DiscriminativeGPLVM(ScoringClassifier, LatentModel):
         with progress(type(self).__name__, 3, self.verbose) as report:
             self._learn(X, labels, kernel, init, separations, report)
             report(2, None)
-            (self.embedding_,) = map_blocks(
-                lambda rows: (self._place(self._units.to_model(X[rows])),), len(X), X.shape[1]
+            self.embedding_ = map_blocks(
+                lambda rows: self._place(self._units.to_model(X[rows])), len(X), X.shape[1]
             )
             report(3, None)
         return self

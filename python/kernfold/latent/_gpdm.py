@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, Matern, WhiteKernel
 from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.validation import check_is_fitted
 
 from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._progress import NUMBERS_PER_BLOCK, progress
-from kernfold._validation import Array, atomic_fit
+from kernfold._validation import Array, atomic_fit, require_fitted
 from kernfold.gp._covariance import translate
 from kernfold.gp._hyperparameters import count_theta, theta_of, with_theta
 from kernfold.latent._decoder import exact_decoder
@@ -340,8 +339,7 @@ class GPDM(WeightedModel):
     def _check_forecast(
         self, n_steps: int, pull: float, n_samples: int = 0, n_draws: int = 0
     ) -> None:
-        if not hasattr(self, "_dynamics"):
-            check_is_fitted(self)
+        require_fitted(self, "_dynamics")
         if not (type(n_steps) is int and n_steps > 0):
             check_scalar(n_steps, "n_steps", Integral, min_val=1)
         if not (isinstance(pull, Real) and 0 <= pull <= 1):

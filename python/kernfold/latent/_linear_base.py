@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.gaussian_process.kernels import Kernel
 from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from kernfold._memory import require_memory
 from kernfold._native import matmul
 from kernfold._progress import map_blocks, progress
 from kernfold._subspace import leading_eigenvectors
-from kernfold._validation import Array, new_rows
+from kernfold._validation import Array, new_rows, require_fitted
 from kernfold.latent._projection_search import Found, ProjectionSearch
 from kernfold.latent._rows import Indices
 from kernfold.latent._starts import check_init
@@ -62,8 +62,7 @@ class LinearLatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         self, call: str, X: ArrayLike, task: Callable[[Array], tuple[Array, ...]]
     ) -> tuple[Array, ...]:
         """Check new rows, and apply the task to each block of their latents, under a bar."""
-        if "components_" not in vars(self):  # scikit-learn's check costs as much as a small call.
-            check_is_fitted(self)
+        require_fitted(self, "components_")
         rows = new_rows(self, X)
         with progress(f"{type(self).__name__}.{call}", len(rows), self.verbose) as report:
             return map_blocks(

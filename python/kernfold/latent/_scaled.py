@@ -11,7 +11,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from kernfold._native import core
-from kernfold._validation import Array, atomic_fit
+from kernfold._validation import Array, atomic_fit, require_fitted
 from kernfold._warnings import warn
 from kernfold.gp._hyperparameters import with_theta
 from kernfold.latent._decoder import exact_decoder
@@ -153,8 +153,7 @@ class ScaledGPLVM(WeightedModel):
         blend : float, default=0.5
             The share of `other`: 0 is this style alone, and 1 is the other alone.
         """
-        if not hasattr(self, "_style"):
-            check_is_fitted(self)
+        require_fitted(self, "_style")
         style = self._style
         if hasattr(start, "iloc") and hasattr(self, "feature_names_in_"):
             start = _by_name(start, self.feature_names_in_.tolist())

@@ -16,7 +16,7 @@ from kernfold._blocks import (
     send_once,
 )
 from kernfold._progress import NUMBERS_PER_BLOCK, Report, map_blocks
-from kernfold._validation import Array
+from kernfold._validation import Array, is_usable
 from kernfold.latent._rows import Indices
 from kernfold.latent._units import Units, column_moments, require_seen
 
@@ -151,7 +151,7 @@ def as_checked(values: Any, allow_nan: bool, name: str = "X") -> Array:
     values = np.asarray(values)
     if values.dtype.kind in "biuf" and values.size > 0:
         values = np.ascontiguousarray(values, dtype=np.float64)
-        if not np.isinf(values).any() if allow_nan else np.isfinite(values).all():
+        if is_usable(values, allow_nan):
             return values
     finite = "allow-nan" if allow_nan else True
     return check_array(

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import check_is_fitted
 
 from kernfold._memory import require_memory
 from kernfold._native import core
-from kernfold._validation import Array, atomic_fit
+from kernfold._validation import Array, atomic_fit, require_fitted
 from kernfold.motion._motion import Motion
 from kernfold.motion._skeleton import in_order
 
@@ -142,8 +141,7 @@ class MotionFeatures(TransformerMixin, BaseEstimator):
         return names[self.channels_]
 
     def _check_fitted(self) -> None:
-        if not hasattr(self, "channels_"):  # scikit-learn's check takes longer than a transform.
-            check_is_fitted(self)
+        require_fitted(self, "channels_")
 
     def _check_rows(self, X: ArrayLike) -> Array:
         if hasattr(X, "iloc"):
