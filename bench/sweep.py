@@ -7,7 +7,6 @@ The rows are also written to build/sweep.csv.
 
 import argparse
 import inspect
-import pkgutil
 import re
 import warnings
 from functools import cache
@@ -74,7 +73,7 @@ def measure(call, input):
     theirs, stopped = seconds_up_to(trial.theirs, max(PATIENCE * ours, 1), BUDGET)
     return {
         "call": call.name,
-        "input": label(input),
+        "input": str(input),
         "seconds": ours,
         "peer": trial.peer,
         "ratio": theirs / ours,
@@ -83,10 +82,6 @@ def measure(call, input):
         "threads": speed_up,
         "verdict": verdict(trial, ours, theirs / ours),
     }
-
-
-def label(input):
-    return f"{input.rows}x{input.columns} {input.form}"
 
 
 def line(row):
@@ -101,7 +96,7 @@ def faults(call, rows):
     """Where a call grows faster than the manual states, or gains too little from threads."""
     for name, row in rows.items():
         if row["threads"] < 1 / NOISE:
-            yield f"{call.name} {label(name)}: threads give {row['threads']:.2f}x"
+            yield f"{call.name} {name}: threads give {row['threads']:.2f}x"
     usual, large = rows.get(call.usual), rows.get(call.large)
     if large and call.dense and large["threads"] < 1.7:
         yield f"{call.name}: threads give {large['threads']:.2f}x on large dense work"
@@ -137,13 +132,10 @@ def main():
     parser.add_argument("--inputs", default="")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    for module in pkgutil.iter_modules(calls.__path__):
-        import_module(f"calls.{module.name}")
-
     table, found = [], []
-    for call in (call for call in calls.CALLS if re.search(options.names, call.name)):
+    for call in calls.every_call(options.names):
         rows = {}
-        for input in (input for input in call.inputs if re.search(options.inputs, label(input))):
+        for input in (input for input in call.inputs if re.search(options.inputs, str(input))):
             rows[input] = measure(call, input)
             print(line(rows[input]), flush=True)
         table += rows.values()

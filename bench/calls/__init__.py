@@ -1,7 +1,10 @@
 """The calls that `sweep.py` times. Each module here describes those of one subject with `call`."""
 
+import pkgutil
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -22,6 +25,9 @@ class Input:
     rows: int
     columns: int
     form: str = "C"
+
+    def __str__(self):
+        return f"{self.rows}x{self.columns} {self.form}"
 
     def dress(self, X):
         return FORMS[self.form](X)
@@ -74,6 +80,12 @@ def call(*names, usual, columns=10, wide=300, least=1, time=1, memory=1, dense=F
         return prepare
 
     return register
+
+
+def every_call(pattern=""):
+    for module in pkgutil.iter_modules(__path__):
+        import_module(f"calls.{module.name}")
+    return [call for call in CALLS if re.search(pattern, call.name)]
 
 
 def sheet(rows, columns, seed=0):
