@@ -110,6 +110,36 @@ def test_a_forked_child_can_use_threads_again(expected):
     assert_allclose(numbers(run(LIKELIHOOD + fork + REPORT, OMP_NUM_THREADS="2")), expected)
 
 
+def test_workers_are_reused_and_are_gone_at_a_fork():
+    count = """
+    import os
+    from threadpoolctl import threadpool_limits
+    threads = lambda: set(os.listdir("/proc/self/task"))
+    alone, seen = threads(), set()
+    for limit in (3, 2, 3, 2):
+        with threadpool_limits(limit, "openmp"):
+            likelihood(X, [0.0, 0.0])
+        seen |= threads()
+    if not os.fork():
+        os._exit(0)
+    os.wait()
+    print(len(seen - alone), len(threads() - alone))
+"""
+    result = run(LIKELIHOOD + count, OMP_NUM_THREADS="3", OPENBLAS_NUM_THREADS="1")
+    assert list(numbers(result)) == [2, 0]
+
+
+def test_a_loop_makes_do_where_no_thread_can_start(expected):
+    refuse = """
+    import resource, threadpoolctl
+    likelihood(X, [0.0, 0.0])
+    threadpoolctl.threadpool_limits(3, "openmp")
+    mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (mapped + 2**20, -1))  # Less than a thread's stack.
+"""
+    assert_allclose(numbers(run(LIKELIHOOD + refuse + REPORT, OMP_NUM_THREADS="1")), expected)
+
+
 def test_an_interrupt_stops_a_fit_and_leaves_the_earlier_one():
     script = """
     import signal, numpy as np, kernfold

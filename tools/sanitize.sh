@@ -15,10 +15,8 @@ pip install --quiet --no-build-isolation --no-deps --upgrade --target "$folder/s
 if [ "$sanitizers" = thread ]; then
   runtime=libtsan.so
   [ $# -gt 0 ] || set -- tests/test_threads.py
-  # OpenMP hands a loop's variables to its threads in a way that the detector cannot see.
-  echo 'race_top:run_tasks' > "$folder/suppressions"
-  export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1 suppressions=$folder/suppressions"
-  export OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
+  export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1"
+  export OMP_NUM_THREADS=3 OPENBLAS_NUM_THREADS=1
 else
   runtime=libasan.so
   # The kernels against their references, and a short fit and each call of every kind of model.

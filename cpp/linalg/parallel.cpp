@@ -2,15 +2,13 @@
 
 #include <omp.h>
 #include <pthread.h>
-#if defined(__SANITIZE_THREAD__)
-#include <sanitizer/tsan_interface.h>
-#endif
 
 #include <chrono>
 #include <exception>
 #include <limits>
-#include <thread>
 #include <utility>
+
+#include "linalg/workers.hpp"
 
 namespace kernfold {
 namespace {
@@ -18,14 +16,11 @@ using Clock = std::chrono::steady_clock;
 struct Cancelled {};
 
 // About 50 microseconds of work: less than that does not repay waking a thread. The race detector
-// should see small loops on threads too, and must be told of OpenMP's barriers.
+// should see small loops on threads too.
 #if defined(__SANITIZE_THREAD__)
 constexpr double kFlopsPerThread = 1;
-constexpr auto hand_over = __tsan_release, take_over = __tsan_acquire;
 #else
 constexpr double kFlopsPerThread = 2e6;
-void hand_over(void*) {}
-void take_over(void*) {}
 #endif
 constexpr auto kHookInterval = std::chrono::milliseconds(100);
 
@@ -75,10 +70,8 @@ class Team {
   const InsideLoop inside_;
 };
 
-// A child of fork() inherits libgomp's record of its threads but not the threads, and would wait
-// for them for ever. So dismiss them first; each process starts new ones when it needs them.
-[[maybe_unused]] const int fork_handler = pthread_atfork(
-    [] { omp_pause_resource_all(omp_pause_soft); }, nullptr, [] { busy_threads = 0; });
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { busy_threads = 0; });
 }  // namespace
 
 int max_threads() {
@@ -105,34 +98,35 @@ void detail::run_tasks(Index count, int threads, const std::function<void(Index,
   std::atomic<Index> next{0};
   std::atomic<bool> failed{false};
   std::exception_ptr error;
-  hand_over(&next);
-#pragma omp parallel num_threads(team.size)
-  {
-    take_over(&next);
-    const InsideLoop inside(threads);
-    [[maybe_unused]] const FlushTinyResults flush;
-    const auto* outer = std::exchange(loop_failed, &failed);
+  const auto guarded = [&](const auto& call) {
     try {
-      for (Index task; (task = next++) < count;) {
-        check_interrupt();
-        body(task, omp_get_thread_num());
-      }
+      call();
     } catch (...) {
       if (!failed.exchange(true)) error = std::current_exception();
     }
+  };
+  const auto work = [&](int thread) {
+    const InsideLoop inside(threads);
+    [[maybe_unused]] const FlushTinyResults flush;
+    const auto* outer = std::exchange(loop_failed, &failed);
+    guarded([&] {
+      for (Index task; (task = next++) < count;) {
+        check_interrupt();
+        body(task, thread);
+      }
+    });
     loop_failed = outer;
-    hand_over(&error);
-  }
-  take_over(&error);
+  };
+  const auto waiting = [&] {
+    if (!failed) guarded(check_interrupt);
+  };
+  share_work(team.size - 1, std::ref(work), std::ref(waiting));
   if (error) std::rethrow_exception(error);
 }
 
 void wait_until(const std::atomic<Index>& counter, Index target) {
-  for (Index spins = 0; counter.load(std::memory_order_acquire) < target; ++spins) {
-    if (spins < 4096) continue;
-    check_interrupt();
-    std::this_thread::yield();  // The awaited thread may need this core.
-  }
+  for (long turn = 0; counter.load(std::memory_order_acquire) < target; ++turn)
+    if (relax(turn)) check_interrupt();
 }
 
 void check_interrupt() {

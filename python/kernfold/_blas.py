@@ -12,7 +12,7 @@ _lock, _limit, _users = Lock(), ExitStack(), 0
 
 @cache
 def _own_pools() -> ThreadpoolController:
-    """A BLAS built on OpenMP is left alone: it shares the core's threads, and so its limit."""
+    """A BLAS built on OpenMP is left alone: its limit is also the core's."""
     return ThreadpoolController().select(threading_layer="pthreads")
 
 
