@@ -62,12 +62,13 @@ void bind_mixture(py::module_& m) {
   bind_prior(m);
   bind_chain(m);
   py::class_<PatchMixture>(m, "PatchMixture", py::module_local())
-      .def(py::init([](RowMatrixView means, RowMatrixView spans, Vector variances,
-                       Vector log_weights, std::vector<Index> ends) {
+      .def(py::init([](RowMatrixView means, RowMatrixView spans, VectorView variances,
+                       VectorView log_weights, const std::vector<Index>& groups) {
         py::gil_scoped_release release;
-        return PatchMixture(means, spans, variances, log_weights, ends);
+        return PatchMixture(means, spans, variances, log_weights, groups);
       }))
-      .def("log_densities", &PatchMixture::log_densities, array("Y"), ReleaseGil())
+      .def("log_density", &PatchMixture::log_density, array("Y"), ReleaseGil())
+      .def("chances", &PatchMixture::chances, array("Y"), py::arg("count"), ReleaseGil())
       .def("likeliest", &PatchMixture::likeliest, array("Y"), ReleaseGil());
 }
 

@@ -174,23 +174,24 @@ def test_labels_with_holes_are_refused(labels):
         make_prior(2).native(np.array(labels))
 
 
-@pytest.mark.parametrize("m, q, d", [(3, 1, 1), (300, 2, 5), (21, 3, 2)])
-def test_patch_densities_are_sums_of_gaussians_over_the_observed_entries(m, q, d):
+@pytest.mark.parametrize("size", [1, 0.1, 0.01])  # Small patches are mostly passed over.
+@pytest.mark.parametrize("m, q, d", [(3, 1, 1), (300, 2, 5), (21, 3, 2), (2000, 2, 2)])
+def test_patch_densities_are_sums_of_gaussians_over_the_observed_entries(m, q, d, size):
     rng = np.random.default_rng(0)
     means, spans, labels = rng.normal(size=(m, d)), rng.normal(size=(m, q, d)), np.arange(m) % 3 - 1
-    weights, variances = rng.dirichlet(np.ones(m)), rng.uniform(0.1, 1, m)
+    weights, variances = rng.dirichlet(np.ones(m)), size**2 * rng.uniform(0.1, 1, m)
+    spans *= size
     patches = Patches(means, spans, labels, weights, means, spans, variances)
     Y = rng.normal(size=(19, d))  # A run of complete rows, of like gaps and of unlike ones.
+    Y[0] *= 100
     Y[10:13, 0] = Y[13:][rng.random((6, d)) < 0.3] = np.nan
     alone = [patches.log_density(y[np.newaxis])[0] for y in Y]
     assert_allclose(alone, patches.log_density(Y), atol=1e-13)
-    for y, total, joint in zip(Y, patches.log_density(Y), patches.log_joint(Y, 2), strict=True):
-        seen, logs = ~np.isnan(y), np.log(weights)
-        for i in range(m * seen.any()):
-            C = spans[i][:, seen].T @ spans[i][:, seen] + variances[i] * np.eye(seen.sum())
-            logs[i] += stats.multivariate_normal.logpdf(y[seen], means[i, seen], C)
-        assert_allclose(total, logsumexp(logs), atol=1e-9)
-        assert_allclose(joint, [logsumexp(logs[labels == k]) for k in (0, 1)], atol=1e-9)
+    logs = reference.patch_log_densities(patches, Y)
+    assert_allclose(patches.log_density(Y), logsumexp(logs, axis=1), rtol=1e-10, atol=1e-9)
+    joint = np.transpose([logsumexp(logs[:, labels == k], axis=1) for k in (0, 1)])
+    assert_allclose(patches.chances(Y, 2), softmax(joint, axis=1), atol=1e-9)
+    assert_array_equal(patches._native.likeliest(Y), np.where(labels < 0, -np.inf, logs).argmax(1))
 
 
 def test_coassignment_counts_pairs_and_outvotes_passing_splits():

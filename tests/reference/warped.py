@@ -101,3 +101,15 @@ def step(point, Y, labels, prior, bounds, rng, size, most_leaps):
         value, gradient = energy(moved, Y, labels, prior, bounds)
         momentum -= size / 2 * gradient
     return moved if np.log(rng.random()) < before - value - momentum @ momentum / 2 else point
+
+
+def patch_log_densities(patches, Y):
+    """Each patch's weighted log density at the observed entries of each row, (rows, patches)."""
+    logs = np.empty((len(Y), len(patches.means)))
+    for y, row in zip(Y, logs, strict=True):
+        seen = ~np.isnan(y)
+        spans, steps = patches.spans[:, :, seen], (y - patches.means)[:, seen, np.newaxis]
+        C = spans.mT @ spans + np.multiply.outer(patches.variances, np.eye(seen.sum()))
+        misfits = (steps * np.linalg.solve(C, steps)).sum(axis=(1, 2))
+        row[:] = np.log(patches.weights) - (misfits + np.linalg.slogdet(2 * np.pi * C)[1]) / 2
+    return logs

@@ -5,39 +5,56 @@
 
 namespace kernfold {
 // A mixture of m Gaussians in d dimensions, each a flat patch plus noise: the covariance is
-// F' F + variance I, with F (q, d). Patches are summed in groups. Threads may share it.
+// F' F + variance I, with F (q, d). Densities are over a row's entries that are not NaN.
+//
+// Patches that lie close together share a panel, and a row passes over each panel that a bound
+// shows to be lost in rounding beside its likeliest patch. So a row costs O(m d / kPanel), and
+// O(q d) for each patch near it. Threads may share the mixture.
 class PatchMixture {
  public:
-  // `means` is (m, d). A row of `spans` (m, q d) is a patch's F, row by row. Group g has the
-  // patches from ends[g - 1] up to ends[g].
-  PatchMixture(RowMatrixView means, RowMatrixView spans, Vector variances, Vector log_weights,
-               std::vector<Index> ends);
+  // `means` is (m, d). A row of `spans` (m, q d) is a patch's F, row by row. A patch's entry of
+  // `groups` is negative if it is in none.
+  PatchMixture(RowMatrixView means, RowMatrixView spans, VectorView variances,
+               VectorView log_weights, const std::vector<Index>& groups);
 
-  // For each row and group, the log of its weighted density over the entries that are not NaN.
-  // Costs O(m q d) a row, and O(m q^2 d) more where it has gaps that the row before has not.
-  RowMatrix log_densities(RowMatrixView Y) const;
+  Vector log_density(RowMatrixView Y) const;
 
-  // For each row, the patch with the largest weighted density.
-  std::vector<Index> likeliest(RowMatrixView Y) const;
+  // Each row's probability of each of `count` groups, given that it is in one.
+  RowMatrix chances(RowMatrixView Y, Index count) const;
+
+  // For each row, the patch in a group that has the largest weighted density.
+  Eigen::Array<Index, Eigen::Dynamic, 1> likeliest(RowMatrixView Y) const;
 
  private:
-  // Columns of the terms, which hold all that depends on a row's gaps but not on its values.
+  struct Run;
+
+  // At a row of c entries and a distance r, a log weighted density is peak - c slope - rate r^2.
+  struct Bells {
+    Eigen::ArrayXd peak, slope, rate;
+  };
+
+  // Columns of a panel's terms, which hold all that depends on a row's gaps but not on its values.
   Index factor_at(Index a, Index b) const { return a * q_ + b; }
   Index shift_at(Index a) const { return q_ * q_ + a; }  // a = q_ is for the mean.
   Index peak_at() const { return shift_at(q_) + 1; }
   Index rate_at() const { return peak_at() + 1; }
 
-  void fill_terms(const std::vector<Index>& seen, PanelMatrix& terms) const;
-  template <Index Rows>
-  void score(Index panel, const PanelMatrix& terms, const double* y, const double* squares,
-             double* work, double* values) const;
+  void enclose(Index panel, RowMatrixView means, RowMatrixView spans);
+  void fill_terms(Index panel, const std::vector<Index>& seen, double* terms) const;
+  void bound(Index panels, double margin, Run& run) const;
+  void score(Index panel, const double* terms, const Index* rows, Run& run) const;
   template <class Visit>
-  void for_each_row(RowMatrixView Y, Visit visit) const;
+  void for_each_near(RowMatrixView Y, Index panels, double margin, Visit visit) const;
+  Vector add_up(RowMatrixView Y, bool by_group, RowMatrix& sums) const;
 
-  Index m_, d_, q_;
-  PanelMatrix shapes_;    // (m, (q + 1) d): the rows of F, and then the mean.
-  PanelMatrix complete_;  // The terms for a row with no gaps.
-  Vector variances_, log_weights_;
-  std::vector<Index> ends_;
+  Index d_, q_, grouped_ = 0;            // The panels of patches in no group come after that many.
+  std::vector<Index> patches_, groups_;  // The patch in each lane, and the group of each panel.
+  PanelMatrix shapes_;                   // (lanes, (q + 1) d): the rows of F, and then the mean.
+  PanelMatrix complete_;                 // The terms for a row with no gaps.
+  Eigen::ArrayXd variances_, log_weights_;
+
+  PanelMatrix pivots_;    // (panels, d): the mean of each panel's first patch.
+  Eigen::ArrayXd radii_;  // The distance from that to the farthest of its others.
+  Bells above_, below_;   // Above all of a panel's patches, and below its first.
 };
 }  // namespace kernfold

@@ -83,23 +83,17 @@ class Patches(Cached):
         pooled.weights /= len(sets)
         return pooled
 
-    def seen(self) -> Self:
-        """Without the patches of a new cluster."""
-        return type(self)(*(getattr(self, f.name)[self.labels != UNSEEN] for f in fields(self)))
-
     def log_density(self, Y: Array) -> Array:
         """Over the entries that are not NaN."""
-        return np.logaddexp.reduce(self._native.log_densities(Y), axis=1)
+        return self._native.log_density(Y)
 
-    def log_joint(self, Y: Array, n_labels: int) -> Array:
-        """log p(row, label), with a column for each label."""
-        joint = np.full((len(Y), n_labels + 1), -np.inf)
-        joint[:, self._groups[0]] = self._native.log_densities(Y)
-        return joint[:, :UNSEEN]
+    def chances(self, Y: Array, n_labels: int) -> Array:
+        """Each row's probability of each label, given that it is not in a new cluster."""
+        return self._native.chances(Y, n_labels)
 
     def place(self, Y: Array) -> tuple[Array, Indices]:
-        """Each row's expected latent within its likeliest patch, and that patch's label."""
-        chosen = self._order[self._native.likeliest(Y)]
+        """Each row's expected latent within its likeliest patch of a cluster, and its label."""
+        chosen = self._native.likeliest(Y)
         # In one memory order, so that a saved or copied model rounds as this one does.
         spans = np.ascontiguousarray(self.spans[chosen] * ~np.isnan(Y)[:, np.newaxis])
         frames = np.ascontiguousarray(self.frames[chosen])
@@ -121,23 +115,9 @@ class Patches(Cached):
         return sums / sums[-1]
 
     @cached_property
-    def _groups(self) -> tuple[Indices, Indices]:
-        return np.unique(self.labels, return_counts=True)
-
-    @cached_property
-    def _order(self) -> Indices:
-        return np.argsort(self.labels, kind="stable")
-
-    @cached_property
     def _native(self) -> Any:
-        order = self._order
-        return core.PatchMixture(
-            self.means[order],
-            self.spans[order].reshape(len(order), -1),
-            self.variances[order],
-            np.log(self.weights[order]),
-            np.cumsum(self._groups[1]),
-        )
+        spans, log_weights = self.spans.reshape(len(self.spans), -1), np.log(self.weights)
+        return core.PatchMixture(self.means, spans, self.variances, log_weights, self.labels)
 
 
 @dataclass(eq=False)

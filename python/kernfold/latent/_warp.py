@@ -108,7 +108,7 @@ class Warp:
         if lasting.any() and not self.prior.finite:
             nearest = KDTree(draw.latents[lasting]).query(draw.latents)[1]
             draw = draw._replace(labels=renumber(draw.labels[lasting][nearest]))
-        patches: Any = self.patches(draw, 4000).seen()
+        patches = self.patches(draw, 4000)
         latents, labels = map_blocks(
             lambda part: patches.place(rows[part]), len(rows), rows.shape[1]
         )
@@ -140,7 +140,7 @@ class Warp:
             kept = np.delete(np.arange(len(labels)), part)
             others = Draw(draw.latents[kept], draw.labels[kept], draw.theta)
             patches = replace(self, rows=self.rows[kept]).patches(others, 800)
-            labels[part] = patches.log_joint(self.rows[part], count).argmax(axis=1)
+            labels[part] = patches.chances(self.rows[part], count).argmax(axis=1)
         return labels
 
     def _noise(self, theta: Array) -> float:

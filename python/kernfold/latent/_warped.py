@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, WhiteKernel
@@ -171,7 +170,8 @@ class WarpedMixture(ClusterMixin, LatentModel):
     def predict_proba(self, X: ArrayLike) -> Array:
         """Each row's probability of each cluster, given that it is in one of them.
 
-        For a training row, these are in proportion to its mean co-assignment with their rows.
+        Those below about 1e-15 are 0. For a training row, they are in proportion to its mean
+        co-assignment with each cluster's rows.
         """
         return self._map_rows("predict_proba", X, self._probabilities)
 
@@ -182,8 +182,8 @@ class WarpedMixture(ClusterMixin, LatentModel):
 
     def _probabilities(self, Y: Array) -> Array:
         known = self._decoder.recognise(Y)
-        chances, new = self._chances[known], known < 0
-        chances[new] = softmax(self._decoder.density.log_joint(Y[new], self.n_clusters_), axis=1)
+        chances = self._decoder.density.chances(Y, self.n_clusters_)
+        chances[known >= 0] = self._chances[known[known >= 0]]
         return chances
 
     def _warp(self, rows: Array) -> Warp:
@@ -257,6 +257,6 @@ class WarpedMixture(ClusterMixin, LatentModel):
         counts = np.bincount(which).astype(np.float64)
         self._decoder = PatchDecoder(
             replace(warp, rows=rows).decoder(typical, counts),
-            warp.patches(typical, _PLACING_PATCHES).seen(),
+            warp.patches(typical, _PLACING_PATCHES),
             labelled_patches(warp, run.states, labels, _PATCHES),
         )
