@@ -4,11 +4,18 @@
 
 namespace kernfold {
 Indices spread_indices(Index n, Index count) {
-  Indices indices(std::min(n, count));
-  for (Index i = 0; i < indices.size(); ++i) {
-    const Index first = i * n / indices.size(), next = (i + 1) * n / indices.size();
+  require(n >= 0 && count >= 0, "A count cannot be negative.");
+  count = std::min(n, count);
+  Indices indices(count);
+  if (count == 0) return indices;
+  // Stretch i begins at i n / count, which running sums give without a division.
+  const Index least = n / count, extra = n % count;
+  for (Index i = 0, first = 0, owed = 0; i < count; ++i) {
+    const bool longer = (owed += extra) >= count;
+    owed -= longer * count;
     const double golden = 0.6180339887498949 * (i + 1);
-    indices[i] = first + static_cast<Index>((golden - std::floor(golden)) * (next - first));
+    indices[i] = first + static_cast<Index>((golden - std::floor(golden)) * (least + longer));
+    first += least + longer;
   }
   return indices;
 }

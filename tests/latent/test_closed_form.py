@@ -7,6 +7,7 @@ from sklearn.gaussian_process.kernels import WhiteKernel
 from sklearn.metrics.pairwise import rbf_kernel
 
 from kernfold import GPLVM
+from kernfold._native import core
 from kernfold.gp import ExactLikelihood, Linear
 from reference import gp
 from reference.scores import hide
@@ -36,6 +37,36 @@ def test_a_linear_kernel_gives_pca_scores_at_the_likelihoods_peak(n, d):
     value, d_X, d_theta = likelihood(model.embedding_, model.kernel_.theta)
     assert_allclose(model.log_likelihood_, value - X.size * np.log(model.scale_))
     assert_allclose(np.r_[d_X.ravel(), d_theta], 0, atol=1e-6)
+
+
+@pytest.mark.parametrize("n, d", [(3, 10), (900, 15), (900, 16), (3000, 70)])
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, np.float32])
+def test_one_pass_gives_the_moments_and_the_axes(n, d, form):
+    X = form(np.c_[np.full(n, 0.1), data(n, d - 1) + 1000])
+    mean, deviation, squares, axes = core.principal_in_one_pass(X, 2)
+    X = X.astype(np.float64)
+    _, values, expected = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    assert (mean[0], deviation[0]) == (X[0, 0], 0)
+    assert_allclose(np.c_[mean, deviation], np.c_[X.mean(axis=0), X.std(axis=0)], 1e-12, 1e-12)
+    assert_allclose(squares, values[:2] ** 2, rtol=1e-10)
+    assert_same_axes(axes, expected[:2].T, 1)
+
+
+@pytest.mark.parametrize("factors", [1e-170, 1e160, [1, 1, 1e-170], [1, 1e-5, 1e-9]])
+def test_data_too_extreme_for_one_pass_still_get_their_axes(factors):
+    X, factors = data(200, 3) - 5, np.broadcast_to(factors, 3)
+    assert core.principal_in_one_pass(X * factors, 2) is None
+    Y = (X - X.mean(axis=0)) * (factors / factors[0])
+    with np.errstate(over="ignore"):  # The noise variance does.
+        latents = GPLVM(kernel="linear").fit_transform(X * factors)
+    assert subspace_angles(latents[:, :1], np.linalg.svd(Y)[0][:, :1])[0] < 1e-9
+
+
+def test_repeated_rows_keep_their_weight_in_a_linear_models_density():
+    X = data(40, 3)
+    model = GPLVM(kernel="linear").fit(np.r_[X, np.tile(X[0] + 50, (120, 1))])
+    assert_allclose(np.mean(model.sample(4000, 0)[:, 0] > 17), 0.75, atol=0.1)
+    assert len(model._decoder.density.rows) == 41
 
 
 def test_a_linear_kernel_object_finds_the_same_subspace_and_noise():

@@ -12,8 +12,9 @@ N = 200_000
 
 
 def standard(count, first=0, seed=0):
-    request = core.DrawRequest(count, first, seed)
-    return core.draw_patches(request, [1.0], np.zeros((1, 3)), [1.0], np.zeros((1, 3)))
+    return core.patch_sampler([1.0], np.zeros((1, 3)), [1.0], np.zeros((1, 3))).draw(
+        count, seed, first
+    )
 
 
 def test_normals_are_normal_and_independent_across_rows_blocks_and_seeds():
@@ -31,9 +32,7 @@ def test_patches_are_chosen_by_their_shares_and_have_their_covariance():
     spans = np.random.default_rng(0).normal(size=(5, 2, 3))
     shares, variances = np.array([0.1, 0, 0.3, 0.6, 0]), np.arange(1.0, 6)
     means = np.outer(1000 * np.arange(5), np.ones(3))
-    X = core.draw_patches(
-        core.DrawRequest(N, 0, 0), shares.cumsum(), means, variances, spans.reshape(5, -1)
-    )
+    X = core.patch_sampler(3 * shares, means, variances, spans.reshape(5, -1)).draw(N, 0, 0)
     chosen = np.round(X[:, 0] / 1000).astype(int)
     assert_allclose(np.bincount(chosen, minlength=5) / N, shares, rtol=0.03)
     for i in (0, 2, 3):
@@ -41,22 +40,21 @@ def test_patches_are_chosen_by_their_shares_and_have_their_covariance():
         assert_allclose(np.cov(X[chosen == i].T), expected, atol=0.15)
 
 
-@pytest.mark.parametrize("root", [np.array([[0.5], [1], [2]]), np.triu(np.ones((3, 3)))])
-def test_a_local_component_is_a_student_t_shaped_by_its_neighbours(root):
-    rows, neighbours = np.random.default_rng(0).normal(size=(8, 3)), np.tile(np.arange(8), (8, 1))
-    X = core.draw_local(
-        core.DrawRequest(N, 0, 0),
-        np.ones(8),
-        rows,
-        neighbours,
-        6,
-        np.full(8, 0.4),
-        root,
-        0.7,
-        0.3,
-        7,
-    )
-    R = np.diag(root[:, 0]) if root.shape[1] == 1 else root
+@pytest.mark.parametrize("d", [3, 11, 43])  # Narrow components are factored, and wide ones are not.
+@pytest.mark.parametrize("diagonal", [False, True])
+def test_a_local_component_is_a_student_t_shaped_by_its_neighbours(d, diagonal):
+    rows, neighbours = np.random.default_rng(0).normal(size=(8, d)), np.tile(np.arange(6), (8, 1))
+    R = np.diag(np.linspace(0.5, 2, d)) if diagonal else np.triu(np.ones((d, d)))
+    root = R.diagonal()[:, np.newaxis] if diagonal else R
+    sampler = core.local_sampler(np.eye(8)[7], rows, neighbours, np.full(8, 0.4), root, 0.7, 0.3, 7)
     scale = 0.7 * np.cov(rows[:6].T, bias=True) + 0.16 * R.T @ R
-    Z = X - 0.3 * rows[0] - 0.7 * rows[:6].mean(axis=0)
-    assert stats.kstest((Z @ np.linalg.inv(scale) * Z).sum(axis=1) / 3, "f", (3, 7)).pvalue > 1e-3
+    Z = sampler.draw(N // 4, 0, 0) - 0.3 * rows[7] - 0.7 * rows[:6].mean(axis=0)
+    assert stats.kstest((Z @ np.linalg.inv(scale) * Z).sum(axis=1) / d, "f", (d, 7)).pvalue > 1e-3
+
+
+def test_a_flat_component_draws_within_its_span():
+    rows, neighbours = np.outer(np.arange(4.0), [1, 2, 3]), np.tile(np.arange(4), (4, 1))
+    sampler = core.local_sampler(np.ones(4), rows, neighbours, np.zeros(4), np.eye(3), 1, 0.5, 7)
+    X = sampler.draw(100, 0, 0)
+    assert X.std() > 1
+    assert_allclose(X, np.outer(X[:, 0], [1, 2, 3]), atol=1e-12)

@@ -80,5 +80,5 @@ def test_the_density_integrates_to_one_and_samples_follow_it(k):
     grid = np.stack(np.meshgrid(edges[1:] - 0.05, edges[1:] - 0.05, indexing="ij"), axis=-1)
     mass = 0.01 * np.exp(mixture.log_density(grid.reshape(-1, 2)))
     assert 0.95 < mass.sum() < 1.001
-    counts = np.histogram2d(*mixture.sample(200_000, 0).T, [edges, edges])[0]
+    counts = np.histogram2d(*mixture.sampler.draw(200_000, 0, 0).T, [edges, edges])[0]
     assert np.abs(counts.ravel() / 200_000 - mass).sum() < 0.1

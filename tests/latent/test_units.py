@@ -17,6 +17,24 @@ MODELS = {
     "inducing": lambda: GPLVM(1, n_inducing=15, random_state=0),
     "bayesian": lambda: BayesianGPLVM(2, n_inducing=15, random_state=0),
 }
+
+
+def _as_field(rows):
+    """Entries that lie at odd addresses."""
+    records = np.zeros(rows.shape, [("flag", "i1"), ("value", "f8")])
+    records["value"] = rows
+    return records["value"]
+
+
+FORMS = {
+    "Fortran": np.asfortranarray,
+    "float32": np.float32,
+    "integers": np.int16,
+    "big-endian": lambda rows: rows.astype(">f8"),
+    "reversed": lambda rows: rows[::-1, ::-1],
+    "repeated": lambda rows: np.broadcast_to(rows[0], rows.shape),
+    "field": _as_field,
+}
 # Multiples of 2^-10, which an offset of 1e9 leaves exact.
 X, NEW = (np.round(curve(64, seed=seed)[0] * 1024) / 1024 for seed in (0, 1))
 
@@ -34,6 +52,17 @@ def test_conversions_match_numpy(n, d, constant):
     assert_allclose(units.to_data(Y), np.where(kept, rows, mean), atol=1e-14)
     assert_allclose(units.deviations(Y[:, :1]), Y[:, :1] * scale)
     assert_allclose(units.project(rows, W), Y @ W, atol=1e-10)
+
+
+@pytest.mark.parametrize("d", [3, 16, 45])
+@pytest.mark.parametrize("form", FORMS)
+def test_rows_give_the_same_bits_however_they_are_held(d, form):
+    rng = np.random.default_rng(0)
+    held = FORMS[form](rng.integers(-99, 99, (77, d)).astype(np.float64))
+    rows, W = np.array(held, np.float64, order="C"), rng.normal(size=(d, 3))
+    units, some = Units(rng.normal(size=d), rng.uniform(1, 2, d)), np.array([70, 2])
+    assert_array_equal(units.to_model(held, some), units.to_model(rows)[some])
+    assert_array_equal(units.project(held[5:], W), units.project(rows, W)[5:])
 
 
 def test_rows_that_differ_only_in_a_zeros_sign_are_repeats():

@@ -1,27 +1,67 @@
-// Rows drawn from mixtures. `shares` (c) are the components' cumulative chances, ending in 1.
-// The draws depend on `seed` and `first`, the number of the first row, and not on the threads.
+// Rows drawn from mixtures, whose components have chances in proportion to `weights`.
 #pragma once
 #include <cstdint>
+#include <memory>
 
 #include "linalg/types.hpp"
 
 namespace kernfold {
-struct DrawRequest {
-  Index count, first;
-  std::uint64_t seed;
+// Holds copies of its arrays. Threads may share it.
+class Sampler {
+ public:
+  class Stream;
+  virtual ~Sampler() = default;
+
+  // The draws depend on `seed` and on `first`, the number of the first row, and not on the threads.
+  RowMatrix draw(Index count, std::uint64_t seed, Index first) const;
+
+ protected:
+  // Each of a row's `width` entries is a sum of about `terms` terms.
+  Sampler(VectorView weights, Index width, Index terms);
+
+  // Sets each row of X to a draw from the component that `chosen` has for it.
+  virtual void fill(Stream& stream, const Index* chosen, Eigen::Map<RowMatrix> X) const = 0;
+
+ private:
+  Vector shares_;  // Cumulative, and ending in 1.
+  Index width_, terms_;
 };
 
 using NeighbourView =
     Eigen::Ref<const Eigen::Matrix<std::int64_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
 
 // Student t components with `nu` degrees of freedom. That of rows(i) is centred `own_share` of the
-// way to it from the mean of its first k `neighbours`. Its scale matrix is spread times their
-// covariance, plus sizes(i)^2 root' root. `root` is (d, d), or (d, 1) for its diagonal.
-RowMatrix draw_local(DrawRequest request, VectorView shares, RowMatrixView rows,
-                     NeighbourView neighbours, Index k, VectorView sizes, RowMatrixView root,
-                     double spread, double own_share, Index nu);
+// way to it from the mean of its `neighbours`. Its scale matrix is spread times their covariance,
+// plus sizes(i)^2 root' root. `root` is (d, d), or (d, 1) for its diagonal.
+std::unique_ptr<Sampler> local_sampler(VectorView weights, RowMatrixView rows,
+                                       NeighbourView neighbours, VectorView sizes,
+                                       RowMatrixView root, double spread, double own_share,
+                                       Index nu);
 
 // Gaussian components with the covariances variances(i) I + S' S, where spans(i) is S (q, d), flat.
-RowMatrix draw_patches(DrawRequest request, VectorView shares, RowMatrixView means,
-                       VectorView variances, RowMatrixView spans);
+std::unique_ptr<Sampler> patch_sampler(VectorView weights, RowMatrixView means,
+                                       VectorView variances, RowMatrixView spans);
+
+// For bindings/placing.cpp alone.
+struct DrawRequest {
+  Index count, first;
+  std::uint64_t seed;
+};
+inline Vector steps_of(Vector shares) {
+  for (Index i = shares.size() - 1; i > 0; --i) shares[i] -= shares[i - 1];
+  return shares;
+}
+inline RowMatrix draw_local(DrawRequest request, VectorView shares, RowMatrixView rows,
+                            NeighbourView neighbours, Index k, VectorView sizes, RowMatrixView root,
+                            double spread, double own_share, Index nu) {
+  require(0 < k && k <= neighbours.cols(), "No such neighbour.");
+  return local_sampler(steps_of(shares), rows, neighbours.leftCols(k), sizes, root, spread,
+                       own_share, nu)
+      ->draw(request.count, request.seed, request.first);
+}
+inline RowMatrix draw_patches(DrawRequest request, VectorView shares, RowMatrixView means,
+                              VectorView variances, RowMatrixView spans) {
+  return patch_sampler(steps_of(shares), means, variances, spans)
+      ->draw(request.count, request.seed, request.first);
+}
 }  // namespace kernfold

@@ -1,40 +1,43 @@
 """The calls that all latent models share."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state, check_scalar
 from sklearn.utils.validation import validate_data
 
-from kernfold._blocks import is_dask
 from kernfold._memory import require_memory
-from kernfold._progress import NUMBERS_PER_BLOCK, Report, map_blocks, progress
-from kernfold._validation import Array, new_rows, require_fitted
+from kernfold._progress import NUMBERS_PER_BLOCK
+from kernfold._validation import Array, plain_table
 from kernfold.latent._decoder import Decoder
-from kernfold.latent._units import Units
+from kernfold.latent._row_model import RowModel, long_step
+
+_FARTHEST_LATENT = 1e100
 
 
-def is_large(X: Any) -> bool:
-    """Whether X is an array or a mapped file that is to be read a block at a time."""
-    if type(X) not in (np.ndarray, np.memmap):
-        return False
-    return X.ndim == 2 and X.dtype.kind in "biuf" and X.size >= 2 * NUMBERS_PER_BLOCK
+def check_count(value: Any, name: str, least: int) -> None:
+    """scikit-learn's check takes as long as a small call, so a plain integer passes without it."""
+    if type(value) is not int or value < least:
+        check_scalar(value, name, Integral, min_val=least)
 
 
-class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+def _seed(random_state: Any) -> int:
+    if not isinstance(random_state, np.random.RandomState):
+        if isinstance(random_state, int | np.integer) and 0 <= random_state < 2**32:
+            return int(random_state)
+        random_state = check_random_state(random_state)
+    return int(random_state.random_sample() * 2**53)
+
+
+class LatentModel(RowModel):
     """A model of rows as noisy functions of latents. Its `fit` sets the attributes named here."""
 
     n_components: int
     max_iter: int
     random_state: Any
 
-    embedding_: Array
-    _units: Units
     _decoder: Decoder
 
     def fit_transform(self, X: ArrayLike, y: Any = None, **fit_params: Any) -> Array:
@@ -54,24 +57,24 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         That is the spread of an observation at exactly that point, noise included.
         """
         self._require_fitted()
-        plain = type(Z) is np.ndarray and Z.dtype == np.float64 and Z.ndim == 2 and Z.size > 0
-        if not (plain and np.isfinite(Z).all()):
-            Z = check_array(Z, dtype=np.float64, input_name="Z")
-        if Z.shape[1] != self._n_features_out:
+        points = plain_table(Z)
+        if points is None or not np.abs(points).max() <= _FARTHEST_LATENT:
+            points = check_array(Z, dtype=np.float64, input_name="Z")
+            if np.abs(points).max() > _FARTHEST_LATENT:
+                raise ValueError("Z has values beyond 1e100; latents are of the order of 1.")
+        if points.shape[1] != self._n_features_out:
             raise ValueError(
-                f"Z has {Z.shape[1]} columns, but the model has {self._n_features_out} latent "
-                "dimensions."
+                f"Z has {points.shape[1]} columns, but the model has {self._n_features_out} "
+                "latent dimensions."
             )
-        if np.abs(Z).max() > 1e100:
-            raise ValueError("Z has values beyond 1e100; latents are of the order of 1.")
-        self._require_room(len(Z), 1 + return_std, "Decode them in parts.")
+        self._require_room(len(points), 1 + return_std, "Decode them in parts.")
 
         def decode(rows: slice) -> Any:
-            mean, std = self._decode(Z[rows], return_std)
-            mean = self._units.to_data(mean)
+            mean, std = self._decode(points[rows], return_std)
+            mean = self._units.to_data(mean, spare=True)
             return (mean, self._units.deviations(std)) if return_std else mean
 
-        return self._in_blocks("inverse_transform", len(Z), decode)
+        return self._in_blocks("inverse_transform", len(points), decode)
 
     def impute(self, X: ArrayLike, return_std: bool = False) -> Any:
         """A copy of `X` with its NaNs filled and, if asked, each entry's standard deviation.
@@ -98,17 +101,15 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
         """New rows from the model's density. `random_state=None` takes the model's."""
         self._require_fitted()
-        check_scalar(n_samples, "n_samples", Integral, min_val=1)
+        check_count(n_samples, "n_samples", 1)
         self._require_room(n_samples, 1, "Draw them in parts.")
-        seed = self.random_state if random_state is None else random_state
-        if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
-            seed = check_random_state(seed).randint(2**63, dtype=np.int64)
+        seed = _seed(self.random_state if random_state is None else random_state)
 
         def draw(rows: slice) -> Array:
-            Y = self._decoder.density.sample(rows.stop - rows.start, int(seed), rows.start)
-            return self._units.to_data(Y)
+            Y = self._decoder.density.sampler.draw(rows.stop - rows.start, seed, rows.start)
+            return self._units.to_data(Y, spare=True)
 
-        return self._in_blocks("sample", n_samples, draw)
+        return self._in_blocks("sample", n_samples, draw, long_step(self.n_features_in_))
 
     def score_samples(self, X: ArrayLike) -> Array:
         """Each row's log density, in the data's units, over the entries that are not NaN.
@@ -126,32 +127,18 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         tags.input_tags.allow_nan = True
         return tags
 
-    @property
-    def _n_features_out(self) -> int:
-        return self.embedding_.shape[1]
-
-    @property
-    def _allows_nan(self) -> bool:
-        return self.__sklearn_tags__().input_tags.allow_nan
-
     def _validate(self, X: ArrayLike, **checks: Any) -> Array:
         finite = "allow-nan" if self._allows_nan else True
         return validate_data(self, X, dtype=np.float64, ensure_all_finite=finite, **checks)
 
-    def _check_new_rows(self, X: ArrayLike) -> Array:
-        self._require_fitted()
-        if is_dask(X):
-            require_memory(2.0 * np.size(X), "Loading this Dask array", "Pass slices of it.")
-        return new_rows(self, X, self._allows_nan)
-
-    def _require_fitted(self) -> None:
-        require_fitted(self, "embedding_")
+    def _check_parameters(self) -> None:
+        """Those that every model has."""
+        check_count(self.n_components, "n_components", 1)
+        check_count(self.max_iter, "max_iter", 0)
+        check_random_state(self.random_state)
 
     def _check_training_rows(self, X: ArrayLike) -> Array:
-        """Check X and the parameters that every model has."""
-        check_scalar(self.n_components, "n_components", Integral, min_val=1)
-        check_scalar(self.max_iter, "max_iter", Integral, min_val=0)
-        check_random_state(self.random_state)
+        self._check_parameters()
         return self._validate(X, ensure_min_samples=2)
 
     def _check_room_for_components(self, X: Array) -> None:
@@ -167,30 +154,8 @@ class LatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return X, self._units.to_model(X)
 
     def _require_room(self, n_rows: int, n_arrays: int, advice: str) -> None:
-        require_memory(
-            float(n_arrays) * n_rows * self.n_features_in_, f"A result of {n_rows:,} rows", advice
-        )
-
-    def _bar(self, call: str, total: int | None) -> AbstractContextManager[Report]:
-        return progress(f"{type(self).__name__}.{call}", total, getattr(self, "verbose", False))
-
-    def _in_blocks(self, call: str, n_rows: int, task: Callable[[slice], Any]) -> Any:
-        """The task's array or arrays for all the rows, made in blocks under the call's bar."""
-        with self._bar(call, n_rows) as report:
-            return map_blocks(task, n_rows, self.n_features_in_, report)
-
-    def _reader(self, X: Any) -> tuple[int, Callable[[slice], Array]]:
-        """The count of new rows, and what gives a slice of them, checked as it is read."""
-        if is_large(X):
-            self._require_fitted()
-            return len(X), lambda rows: self._check_new_rows(np.asarray(X[rows]))
-        checked = self._check_new_rows(X)
-        return len(checked), checked.__getitem__
-
-    def _map_rows(self, call: str, X: ArrayLike, task: Callable[[Array], Any]) -> Any:
-        """Check new rows, and apply the task to each block of them in the model's units."""
-        n_rows, read = self._reader(X)
-        return self._in_blocks(call, n_rows, lambda rows: task(self._units.to_model(read(rows))))
+        if (size := float(n_arrays) * n_rows * self.n_features_in_) > NUMBERS_PER_BLOCK:
+            require_memory(size, f"A result of {n_rows:,} rows", advice)
 
     def _log_density(self, Y: Array) -> Array:
         return self._decoder.density.log_density(Y) - self._units.log_volume(Y)

@@ -47,7 +47,7 @@ class Settings:
 class FullBatch:
     """Runs the fit. `priors` has all the latent dimensions, and `layout` is a user's start."""
 
-    def __init__(self, settings: Settings, report: Report) -> None:
+    def __init__(self, settings: Settings, report: Report | None) -> None:
         self._settings, self._report = settings, report
         self._rng = np.random.default_rng(settings.seed)
         self._selects = settings.uncertain and selects_dimensions(
@@ -99,7 +99,8 @@ class FullBatch:
         best = min(ascents, key=lambda ascent: ascent.fit.loss)
         require_finite_start(best.fit.loss)
         self.n_iter += best.fit.n_iter - max(before, 0)
-        self._report(self.n_iter, best.fit.loss)
+        if self._report:
+            self._report(self.n_iter, best.fit.loss)
         return best
 
     def _race(self, layout: Array | None) -> list[Ascent]:

@@ -11,30 +11,24 @@ from sklearn.utils.metaestimators import available_if
 from kernfold._blocks import is_dask
 from kernfold._memory import TooLargeError, require_memory
 from kernfold._native import core
-from kernfold._progress import NUMBERS_PER_BLOCK, progress
+from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit
 from kernfold.gp._covariance import translate
 from kernfold.gp._hyperparameters import copy_kernel, count_theta, with_theta
 from kernfold.gp._linear import Linear
 from kernfold.latent._back_constraints import parameterise
-from kernfold.latent._base import LatentModel, is_large
-from kernfold.latent._closed_form import (
-    Projection,
-    is_symmetric,
-    kernel_pca,
-    linear_decoder,
-    probabilistic_pca,
-)
+from kernfold.latent._base import LatentModel
+from kernfold.latent._closed_form import Projection, Solution, kernel_pca, probabilistic_pca
 from kernfold.latent._decoder import exact_decoder
 from kernfold.latent._descent import Box, descend
 from kernfold.latent._kernels import check_kernel, is_linear, latent_prior, noise_variance
 from kernfold.latent._rows import distinct_rows, row_hashes
 from kernfold.latent._sparse import InducingModel, check_choice, place_block
 from kernfold.latent._starts import Starts, check_init
-from kernfold.latent._table import as_checked, has_gaps
+from kernfold.latent._table import as_checked, row_blocks
 from kernfold.latent._units import Units, on_grid
 
-_MOST_EXACT_ROWS, _FAR = 2000, 1e50
+_MOST_EXACT_ROWS = 2000
 
 
 def _has_rows(self: "GPLVM") -> bool:
@@ -142,18 +136,11 @@ class GPLVM(InducingModel):
         check_choice(self.n_inducing, "n_inducing")
         self._encoder: Any = None
         self.n_iter_, self.n_steps_, self.inducing_points_ = 1, 0, None
-        n, d = rows.shape
-        stays_remote = is_dask(rows) and n > _MOST_EXACT_ROWS
-        closed = self._is("linear") and not stays_remote and not has_gaps(rows)
-        if self._is("precomputed"):
-            require_memory(3.0 * n * d, f"Kernel PCA of {n:,} rows", "Fit a sample of them.")
-            self._fit_gram(as_checked(rows, allow_nan=False))
-        elif not closed and self._uses_inducing_points(rows):
+        if (solution := self._solve(rows)) is not None:
+            self._adopt(solution)
+            return self
+        if self._uses_inducing_points(rows):
             self._fit_inducing(rows)
-        elif closed:
-            advice = "Use kernel=kernfold.gp.Linear(), which reads them in blocks."
-            require_memory(2.0 * n * d, f"PCA of {n:,} rows", advice)
-            self._fit_linear(as_checked(rows, allow_nan=False))
         else:
             self._refuse_early(rows)
             self._fit_rows(as_checked(rows, allow_nan=True))
@@ -194,9 +181,8 @@ class GPLVM(InducingModel):
             self._require_exact_memory(*X.shape)
         except TooLargeError as refusal:
             seen: set[int] = set()
-            step = max(NUMBERS_PER_BLOCK // X.shape[1], 1)
-            for first in range(0, len(X), step):
-                seen.update(row_hashes(np.asarray(X[first : first + step])).tolist())
+            for rows in row_blocks(X):
+                seen.update(row_hashes(np.asarray(X[rows])).tolist())
                 try:
                     self._require_exact_memory(len(seen) - 1, X.shape[1])  # One may be all NaN.
                 except TooLargeError:
@@ -223,34 +209,28 @@ class GPLVM(InducingModel):
             else:
                 self.embedding_ = fit.own
 
-    def _fit_gram(self, gram: Array) -> None:
-        if not is_symmetric(gram):
-            raise ValueError('With kernel="precomputed", X must be a square, symmetric matrix.')
-        self.mean_ = gram.mean(axis=0)
-        variance = gram.diagonal().mean() - self.mean_.mean()
-        if not variance > 0:
-            raise ValueError(
-                "X is not a Gram matrix of rows that differ: centred, it has no trace."
-            )
-        self._units = Units(self.mean_, np.full(len(gram), variance))
-        centred = self._units.to_model(gram)
-        centred -= centred.mean(axis=1, keepdims=True)
-        self._encoder, self.kernel_, likelihood = kernel_pca(centred, self.n_components)
-        self.embedding_, self.scale_ = self._encoder(centred), np.sqrt(variance)
-        self.log_likelihood_ = likelihood - len(gram) * np.log(self.scale_)
-
-    def _fit_linear(self, X: Array) -> None:
+    def _solve(self, X: Array) -> Solution | None:
+        """The optimum, if it has a closed form."""
+        if self._is("precomputed"):
+            return kernel_pca(X, self.n_components)
+        if not self._is("linear") or (is_dask(X) and len(X) > _MOST_EXACT_ROWS):
+            return None
         check_init(self.init, len(X), self.n_components)
-        Y = self._set_units(X)
-        self._encoder, self.kernel_, likelihood = probabilistic_pca(Y, self.n_components)
-        self.embedding_ = self._units.project(X, self._encoder.matrix)
-        self.log_likelihood_ = likelihood - Y.size * np.log(self.scale_)
-        self._decoder = linear_decoder(self.kernel_, self.embedding_, Y)
+        return probabilistic_pca(np.asarray(X), self.n_components)
+
+    def _adopt(self, solution: Solution) -> None:
+        self._units, self.scale_, self._encoder, self.embedding_, self.kernel_ = solution[:5]
+        self.mean_, self.log_likelihood_ = self._units.mean, solution.likelihood
+        self.noise_variance_ = solution.kernel.k2.noise_level * self.scale_**2
+        if solution.decoder is not None:
+            self._decoder = solution.decoder
 
     def _fit_rows(self, X: Array) -> None:
         kernel = self._start_kernel()
         init = check_init(self.init, len(X), self.n_components)
-        Y = self._set_units(X)
+        self._units = Units.of(X)
+        self.mean_, self.scale_ = self._units.mean, self._units.scale.max()
+        Y = self._units.to_model(X)
         first, which = distinct_rows(Y)
         rows = Y[first]
         latents, likelihood = self._descend(
@@ -260,11 +240,6 @@ class GPLVM(InducingModel):
         self.log_likelihood_ = likelihood - self._units.log_volume(rows).sum()
         counts = np.bincount(which[which >= 0]).astype(np.float64)
         self._decoder = exact_decoder(self.kernel_, latents, rows, counts)
-
-    def _set_units(self, X: Array) -> Array:
-        self._units = Units.of(X)
-        self.mean_, self.scale_ = self._units.mean, self._units.scale.max()
-        return self._units.to_model(X)
 
     def _descend(self, rows: Array, kernel: Kernel, init: str | Array) -> tuple[Array, float]:
         """Set `kernel_`, `n_iter_` and the encoder, and return the latents and their likelihood."""
@@ -296,21 +271,12 @@ class GPLVM(InducingModel):
 
     def _transform_rows(self, X: Any) -> Array:
         self._require_fitted()
-        if not isinstance(self._encoder, Projection) or self._is("precomputed"):
-            return super()._transform_rows(X)
-        if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f":
-            self._check_new_rows(X[:1])  # A bad entry in the others shows in their latents.
-        else:
-            X = X if is_large(X) else self._check_new_rows(X)
+        if isinstance(self._encoder, Projection) and not self._is("precomputed"):
+            return self._map_projected("transform", X, self._encoder.matrix)
+        return super()._transform_rows(X)
 
-        def project(rows: slice) -> Array:
-            Z = self._units.project(X[rows], self._encoder.matrix)
-            if not np.abs(Z).max() < _FAR:
-                odd = ~(np.abs(Z).max(axis=1) < _FAR)
-                Z[odd] = self._place(self._units.to_model(as_checked(X[rows][odd], allow_nan=True)))
-            return Z
-
-        return self._in_blocks("transform", len(X), project)
+    def _place_odd(self, Y: Array, W: Array) -> Array:
+        return self._place(Y)
 
     def _place(self, Y: Array) -> Array:
         if self._encoder is None:

@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 
 from kernfold._validation import Array
 from kernfold.latent._rows import Indices
-from kernfold.latent._starts import squared_distances
+from kernfold.latent._starts import squared_distances, with_width
 
 _NEIGHBOURS, _GAP = 8, 2.5
 _CURVE_DIMENSIONS, _MOST_DEGREE, _GRID = 4, 14, 200
@@ -52,11 +52,6 @@ class Unroller:
                 # A tight bend needs as much room as a wide one.
                 layout = np.c_[_bell_shaped(along), across] * max(1.0, turning / np.ptp(along))
         return with_width(layout, self._q)
-
-
-def with_width(layout: Array, q: int) -> Array:
-    """The first q columns, with zeros for any that are missing."""
-    return np.pad(layout[:, :q], [(0, 0), (0, max(0, q - layout.shape[1]))])
 
 
 def _principal_scores(Y: Array, q: int) -> Array:

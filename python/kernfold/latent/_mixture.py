@@ -88,14 +88,12 @@ class LocalMixture(Cached):
             variance[empty] = self.rows.var(axis=0)[: variance.shape[1]]
         return mean, np.sqrt(variance)
 
-    def sample(self, count: int, seed: int, first: int = 0) -> Array:
-        """Draws numbered from `first`. Those of other numbers are independent of them."""
-        return core.draw_local(
-            core.DrawRequest(count, first, seed),
-            self._shares,
+    @cached_property
+    def sampler(self) -> Any:
+        return core.local_sampler(
+            self.counts,
             self.rows,
-            self.neighbours,
-            self._k,
+            self.neighbours[:, : self._k],
             self._sizes,
             self._shared_root,
             self.spread,
@@ -128,11 +126,6 @@ class LocalMixture(Cached):
     @cached_property
     def _limits(self) -> tuple[Array, Array]:
         return self.rows.min(axis=0), self.rows.max(axis=0)
-
-    @cached_property
-    def _shares(self) -> Array:
-        totals = self.counts.cumsum()
-        return totals / totals[-1]
 
     @cached_property
     def _shared(self) -> Array:

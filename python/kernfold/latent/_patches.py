@@ -102,17 +102,10 @@ class Patches(Cached):
         moves = np.linalg.solve(spans @ spans.mT + noise, pull).mT @ frames
         return self.latents[chosen] + moves[:, 0], self.labels[chosen]
 
-    def sample(self, count: int, seed: int, first: int = 0) -> Array:
-        request, spans = (
-            core.DrawRequest(count, first, seed),
-            self.spans.reshape(len(self.spans), -1),
-        )
-        return core.draw_patches(request, self._cumulative, self.means, self.variances, spans)
-
     @cached_property
-    def _cumulative(self) -> Array:
-        sums = np.cumsum(self.weights)
-        return sums / sums[-1]
+    def sampler(self) -> Any:
+        spans = self.spans.reshape(len(self.spans), -1)
+        return core.patch_sampler(self.weights, self.means, self.variances, spans)
 
     @cached_property
     def _native(self) -> Any:

@@ -10,9 +10,9 @@ from kernfold._native import core
 from kernfold._progress import Report
 from kernfold._validation import Array
 from kernfold.latent._groupings import Graph, k_means, renumber
-from kernfold.latent._layouts import Unroller, with_width
+from kernfold.latent._layouts import Unroller
 from kernfold.latent._rows import Indices
-from kernfold.latent._starts import Starts
+from kernfold.latent._starts import Starts, with_width
 from kernfold.latent._warp import Draw, Warp
 
 ROUNDS = 4  # The last admits no newcomer, so that none wins on one lucky reading.

@@ -11,14 +11,15 @@ from sklearn.gaussian_process.kernels import Kernel
 from sklearn.utils import check_random_state, check_scalar
 
 from kernfold._blocks import is_dask, row_chunks
-from kernfold._progress import Report
+from kernfold._progress import Report, progress
 from kernfold._validation import Array
 from kernfold.gp._inducing import InducingKernel, require_sparse_memory
 from kernfold.latent._ascent import condition
-from kernfold.latent._base import LatentModel, is_large
+from kernfold.latent._base import LatentModel
 from kernfold.latent._descent import warn_unfinished
 from kernfold.latent._full_batch import FullBatch, Settings
 from kernfold.latent._minibatch import Batches, refine
+from kernfold.latent._row_model import is_large, is_matrix
 from kernfold.latent._row_priors import Priors
 from kernfold.latent._rows import Indices, distinct_rows
 from kernfold.latent._sparse_decoder import SAMPLE_ROWS, SparseDecoder, anchors_of
@@ -74,9 +75,9 @@ class InducingModel(LatentModel):
         return self._map_rows("transform", X, self._place)
 
     def _transform_table(self, table: Table, task: Task, width: int) -> Any:
-        if table.remote:  # The work is yet to come, so there is no progress to show.
-            return self._map(table, task, width, lambda done, objective: None)
-        with self._bar("transform", table.n_rows) as report:
+        # A cluster's work is yet to come, so there is no progress to show.
+        label, verbose = f"{type(self).__name__}.transform", self.verbose and not table.remote
+        with progress(label, table.n_rows, verbose) as report:
             return self._map(table, task, width, report)
 
     def _map(self, table: Table, task: Task, width: int, report: Report) -> Any:
@@ -95,16 +96,20 @@ class InducingModel(LatentModel):
         return self._map(table, task, width, lambda n, _: report(steps + n // _BATCH_ROWS, None))
 
     def _check_large_training_rows(self, X: Any) -> Any:
-        """As `_check_training_rows`, but a large array keeps its type and is not yet read."""
-        check_scalar(self.tol, "tol", (int, float), min_val=0)
-        if not _is_large(X):
-            return self._check_training_rows(X)
+        """As `_check_training_rows`, but an array keeps its type and is not yet read."""
+        if type(self.tol) is not float or self.tol < 0:
+            check_scalar(self.tol, "tol", (int, float), min_val=0)
         X = row_chunks(X) if is_dask(X) else X
-        self._check_training_rows(np.zeros((min(len(X), 2), X.shape[1])))
+        if not (is_matrix(X) or is_dask(X)):
+            return self._check_training_rows(X)
+        if min(X.shape) < 2:
+            self._check_training_rows(np.zeros((min(len(X), 2), X.shape[1])))
+        self._check_parameters()
+        self.n_features_in_ = X.shape[1]
         return X
 
     def _check_large_rows(self, X: Any) -> Any:
-        if not _is_large(X):
+        if not (is_large(X) or is_dask(X)):
             return self._check_new_rows(X)
         self._require_fitted()
         X = row_chunks(X) if is_dask(X) else X
@@ -202,10 +207,6 @@ class InducingModel(LatentModel):
         return replace(fit, decoder=decoder, bound=bound, own=None, n_steps=n_steps)
 
 
-def _is_large(X: Any) -> bool:
-    return is_large(X) or is_dask(X)
-
-
 def _auto_inducing(n_rows: int, uncertain: bool) -> int:
     """The most that the fit may use. Uncertain latents make each pair of points far dearer."""
     factor, least, most = (1.6, 50, 200) if uncertain else (4, 150, 300)
@@ -224,7 +225,7 @@ def _fit_rows(job: tuple[Settings, Units, bool, Report | None], block: Block) ->
     if len(first) < 2:
         raise ValueError("Nearly all the rows of X are the same, so there is no structure to find.")
     rows, layout = Y[first], block["init"][first] if "init" in block else None
-    search = FullBatch(settings, report or (lambda done, loss: None))
+    search = FullBatch(settings, report)
     best = search.run(on_grid(rows), priors, layout, looseness=10 if batched else 1)
     state, pooled = best.state(), priors.pooled()
     posterior, bound = condition(on_grid(rows), state)

@@ -11,8 +11,9 @@ from kernfold._validation import Array
 from kernfold.gp._inducing import InducingPosterior
 from kernfold.latent._ascent import State, condition
 from kernfold.latent._decoder import Decoder
+from kernfold.latent._mixture import LocalMixture
 from kernfold.latent._row_priors import Priors
-from kernfold.latent._rows import Indices
+from kernfold.latent._rows import Indices, distinct_rows
 
 SAMPLE_ROWS = 4000  # The most that one full batch takes by default, and that a model keeps.
 _MOST_ANCHORS = 2000
@@ -27,6 +28,7 @@ class SparseDecoder(Decoder):
     """`variances` are those of the `latents`, with no columns if those are points. A new row's
     latent has the prior N(`prior_mean`, `prior_variance`), each (1, q), unless it brings its own.
     `rows` are `partial` if the posterior was learned from thousands of others, or not from them.
+    If `counts` is empty they may repeat, and are merged once the density is needed.
     """
 
     posterior: InducingPosterior
@@ -51,6 +53,13 @@ class SparseDecoder(Decoder):
     def place(self, Y: Array) -> Array:
         return self.locate(Y)[0]
 
+    def fill(self, Y: Array, with_std: bool = True) -> tuple[Array, Array]:
+        return super().fill(Y, with_std) if len(self.counts) else self._merged.fill(Y, with_std)
+
+    @cached_property
+    def density(self) -> LocalMixture:
+        return super().density if len(self.counts) else self._merged.density
+
     def without(self, rows: Indices) -> "SparseDecoder":
         kept = np.delete(np.arange(len(self.rows)), rows)
         latents, variances, Y = self.latents[kept], self.variances[kept], self.rows[kept]
@@ -63,6 +72,17 @@ class SparseDecoder(Decoder):
             rows=Y,
             counts=self.counts[kept],
             variances=variances,
+        )
+
+    @cached_property
+    def _merged(self) -> "SparseDecoder":
+        first, which = distinct_rows(self.rows)
+        return replace(
+            self,
+            latents=self.latents[first],
+            rows=self.rows[first],
+            counts=np.bincount(which).astype(np.float64),
+            variances=self.variances[first],
         )
 
     @cached_property

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from sklearn.utils import check_array, check_random_state
 
 from kernfold._native import core, matmul
+from kernfold._progress import map_blocks
 from kernfold._subspace import leading_eigenvectors, principal_subspace
 from kernfold._validation import Array
 from kernfold.latent._mixture import LocalMixture
@@ -33,24 +34,24 @@ def check_init(init: Any, n_rows: int, n_components: int) -> str | Array:
     return init
 
 
+def with_width(layout: Array, q: int) -> Array:
+    """The first q columns, with zeros for any that are missing."""
+    wide = np.zeros((len(layout), q))
+    wide[:, : layout.shape[1]] = layout[:, :q]
+    return wide
+
+
 def squared_distances(Y: Array) -> Array:
-    gram, columns = np.empty((len(Y), len(Y))), np.ascontiguousarray(Y.T)
-    for rows in _blocks(len(Y), 2**22):
-        gram[rows] = matmul(Y[rows], columns)
-    norms = gram.diagonal().copy()
-    for rows in _blocks(len(Y), 2**16):
-        part = gram[rows]
-        part *= -2
+    columns, norms = np.ascontiguousarray(-2 * Y.T), np.einsum("ij,ij->i", Y, Y)
+
+    def distances(rows: slice) -> Array:
+        part = matmul(Y[rows], columns)
         part += norms
         part += norms[rows, np.newaxis]
-        np.maximum(part, 0, out=part)
-    return gram
+        np.fill_diagonal(part[:, rows], 0)
+        return np.maximum(part, 0, out=part)
 
-
-def _blocks(n: int, numbers: int) -> list[slice]:
-    """Runs of the rows of an n x n matrix, between which Ctrl-C is heard."""
-    step = max(numbers // n, 1)
-    return [slice(first, first + step) for first in range(0, n, step)]
+    return map_blocks(distances, len(Y), 4 * len(Y))
 
 
 class Starts:
@@ -113,9 +114,7 @@ class Starts:
         """Classical scaling of path lengths to landmarks (de Silva and Tenenbaum 2003)."""
         distances = self._distances
         n, k = len(distances), min(_NEIGHBOURS + 1, len(distances))
-        near = np.empty((n, k), np.intp)
-        for rows in _blocks(n, 2**16):
-            near[rows] = np.argpartition(distances[rows], k - 1)[:, :k]
+        near = map_blocks(lambda rows: np.argpartition(distances[rows], k - 1)[:, :k], n, 4 * n)
         lengths = np.sqrt(np.take_along_axis(distances, near, axis=1)) + 1e-9
         graph = sparse.csr_matrix(
             (lengths.ravel(), near.ravel(), np.arange(0, n * k + 1, k)), (n, n)
@@ -138,8 +137,7 @@ class Starts:
 
     def _finish(self, layout: Array) -> Array:
         """A column that starts at zero would stay there, so a missing or flat one gets noise."""
-        X = np.zeros((len(layout), self._q))
-        X[:, : layout.shape[1]] = layout - layout.mean(axis=0)
+        X = with_width(layout - layout.mean(axis=0), self._q)
         spread = X.std(axis=0)
         flat = spread <= 1e-9 * spread.max()
         X[:, ~flat] /= spread[~flat]

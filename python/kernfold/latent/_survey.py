@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
+from kernfold._progress import map_blocks
 from kernfold._validation import Array
 from kernfold.latent._rows import Indices
 from kernfold.latent._starts import Starts
@@ -60,5 +61,4 @@ def _nearest(known: Array, Y: Array, count: int) -> tuple[Array, Indices]:
     """In parts, between which Ctrl-C is heard."""
     search = NearestNeighbors(n_neighbors=count).fit(known)
     step = max(16, 2**29 // known.size)
-    parts = [search.kneighbors(Y[first : first + step]) for first in range(0, len(Y), step)]
-    return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
+    return map_blocks(lambda rows: search.kneighbors(Y[rows]), len(Y), Y.shape[1], step=step)

@@ -79,9 +79,8 @@ class Table:
         return order[:count], order[-count:]
 
     def _each(self, task: Task) -> Any:
-        step = max(NUMBERS_PER_BLOCK // self.n_columns, 256)
-        blocks = (slice(first, first + step) for first in range(0, self.n_rows, step))
-        return [task(None, _read(self._arrays, rows)) for rows in blocks]
+        """What the task gives for each block."""
+        return [task(None, _read(self._arrays, rows)) for rows in row_blocks(self._arrays["X"])]
 
 
 class ClusterTable(Table):
@@ -159,9 +158,14 @@ def as_checked(values: Any, allow_nan: bool, name: str = "X") -> Array:
     )
 
 
+def row_blocks(X: Any) -> list[slice]:
+    """For a walk that sums rows up or may stop early, where `map_blocks` gives a row for each."""
+    step = max(NUMBERS_PER_BLOCK // X.shape[1], 256)
+    return [slice(first, first + step) for first in range(0, len(X), step)]
+
+
 def has_gaps(X: Any) -> bool:
-    step = max(NUMBERS_PER_BLOCK // X.shape[1], 1)
-    return any(np.isnan(X[first : first + step].max()) for first in range(0, len(X), step))
+    return any(np.isnan(X[rows].max()) for rows in row_blocks(X))
 
 
 def _read(arrays: dict[str, Any], rows: Any) -> Block:

@@ -8,6 +8,7 @@ import numpy as np
 from kernfold._native import core
 from kernfold._subspace import as_rows, column_statistics
 from kernfold._validation import Array, centre_and_spread
+from kernfold.latent._rows import Indices
 
 _FARTHEST, _GRID = 1e100, 2.0**20
 
@@ -54,40 +55,42 @@ class Units:
 
     @classmethod
     def of_moments(cls, mean: Array, spread: Array, per_column: bool = False) -> "Units":
-        if not spread.any():
+        if not (varying := np.count_nonzero(spread)):
             raise ValueError("Every column of X is constant, so there is no structure to find.")
         if not per_column:
-            relative = spread[spread > 0] / spread.max()
-            spread = (spread > 0) * (spread.max() * np.sqrt(np.mean(relative**2)))
+            largest = spread.max()
+            spread = np.sign(spread) * (largest * np.hypot.reduce(spread / largest) / varying**0.5)
         return cls(mean, spread)
 
-    def to_model(self, X: Array) -> Array:
-        Y, largest = core.to_model_units(_plain(X), self.mean, self.scale)
+    def to_model(self, X: Array, rows: Indices | None = None) -> Array:
+        """Those rows of X, or all."""
+        Y, largest = self._native.to_model(X, rows)
         if largest > _FARTHEST:
             raise ValueError("X has values over 1e100 standard deviations from the training data.")
         return Y
 
-    def to_data(self, Y: Array) -> Array:
-        return self._scaled(Y, self.mean)
+    def to_data(self, Y: Array, spare: bool = False) -> Array:
+        """A `spare` Y may be overwritten."""
+        if Y.ndim == 2:
+            return self._native.to_data(Y, True, spare)
+        return self.to_data(Y.reshape(-1, Y.shape[-1])).reshape(*Y.shape[:-1], len(self.mean))
 
     def deviations(self, std: Array) -> Array:
-        """Standard deviations (n, 1) or (n, d) in the data's units."""
-        return self._scaled(std, np.zeros(len(self.scale)))
+        """Standard deviations, with one column or the model's, in the data's units."""
+        rows = self._native.to_data(std.reshape(-1, std.shape[-1]), False, False)
+        return rows.reshape(*std.shape[:-1], len(self.mean))
 
     def project(self, X: Array, matrix: Array) -> Array:
-        """`to_model(X) @ matrix` in one pass, and unchecked: a bad entry spoils its row."""
-        weights, kept = np.zeros((matrix.shape[1], len(self.scale))), self.scale > 0
-        weights[:, kept] = matrix.T / self.scale[kept]
-        return core.project_centred(_plain(X), self.mean, weights)
+        return self.project_unchecked(X, matrix)[0]
+
+    def project_unchecked(self, X: Array, matrix: Array) -> tuple[Array, float]:
+        """`to_model(X) @ matrix` in one pass, and a bound on it that a bad entry spoils."""
+        return self._native.project(X, matrix)
 
     def log_volume(self, Y: Array) -> Array:
         """What to subtract from the log density of each row of Y to get that of the data."""
         return np.einsum("ij,j->i", ~np.isnan(Y), np.log(self.scale[self.scale > 0]))
 
-    def _scaled(self, Y: Array, mean: Array) -> Array:
-        rows = core.to_data_units(_plain(Y).reshape(-1, Y.shape[-1]), mean, self.scale)
-        return rows.reshape(*Y.shape[:-1], len(mean))
-
-
-def _plain(A: Array) -> Array:
-    return np.ascontiguousarray(A, dtype=np.float64)
+    @property
+    def _native(self) -> Any:
+        return core.Units(self.mean, self.scale)
