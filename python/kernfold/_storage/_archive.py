@@ -4,6 +4,8 @@ import json
 import math
 import os
 import zipfile
+from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -110,10 +112,17 @@ def _read(file: IO[bytes], size: int) -> Any:
     return model
 
 
+@lru_cache(256)
+def _parse(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """NumPy takes longer over a header than over a small array, and most headers repeat."""
+    npy.read_magic(file := BytesIO(header))
+    return npy.read_array_header_1_0(file)
+
+
 def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     with archive.open(name) as member:
-        npy.read_magic(member)
-        shape, by_column, dtype = npy.read_array_header_1_0(member)
+        start = member.read(npy.MAGIC_LEN + 2)  # It ends with the header's length.
+        shape, by_column, dtype = _parse(start + member.read(int.from_bytes(start[-2:], "little")))
         size = math.prod(shape) * max(dtype.itemsize, 1)
         if size != archive.getinfo(name).file_size - member.tell():
             raise ValueError(f"{name} declares the shape {shape}, but holds another amount of data")
