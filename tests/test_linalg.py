@@ -40,3 +40,8 @@ def test_cholesky_reports_failure_from_any_tile(row, entry):
     K[row, row] = entry
     with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
         core.Cholesky(K).solve(np.ones((450, 1)))
+
+
+def test_a_call_whose_result_keeps_its_argument_refuses_a_wrong_one():
+    with pytest.raises(TypeError, match="incompatible"):
+        core.Rows.dense("text")

@@ -20,11 +20,11 @@ void bind_columns(py::module_& m) {
                           std::move(ties));
       },
       ReleaseGil());
-  m.def("standardize", &standardize, py::keep_alive<0, 1>(), py::keep_alive<0, 5>(), ReleaseGil());
+  m.def("standardize", &standardize, ResultKeeps<1>(), ResultKeeps<5>(), ReleaseGil());
   m.def("restore", &restore, ReleaseGil());
   m.def("all_finite", &all_finite, ReleaseGil());
   m.def("copy_by_rows", &copy_by_rows, ReleaseGil());
-  m.def("take_roots", &take_roots, py::keep_alive<0, 1>(), py::keep_alive<0, 5>(), ReleaseGil());
+  m.def("take_roots", &take_roots, ResultKeeps<1>(), ResultKeeps<5>(), ReleaseGil());
 }
 
 void bind_adaptation_flow(py::module_& m) {

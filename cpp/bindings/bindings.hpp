@@ -12,6 +12,11 @@ using ReleaseGil = py::call_guard<py::gil_scoped_release>;
 // An array argument. A wrong layout or type fails, so there is no hidden copy.
 inline py::arg array(const char* name) { return py::arg(name).noconvert(); }
 
+// The result keeps argument N alive. py::keep_alive<0, N> says that too, but crashes on an argument
+// that cannot be converted, as it then takes pybind11's mark for "no match" to be the result.
+template <std::size_t N>
+struct ResultKeeps {};
+
 // A file defines one static Binder, whose function then runs on import. Classes must be
 // py::module_local(), because each instruction set has a module of its own.
 struct Binder {
@@ -35,3 +40,11 @@ void bind_part(py::module_& m, const char* name) {
   py::classh<Part, Base>(m, name, py::module_local()).def(py::init<Arguments...>());
 }
 }  // namespace kernfold
+
+template <std::size_t N>
+struct py::detail::process_attribute<kernfold::ResultKeeps<N>>
+    : process_attribute_default<kernfold::ResultKeeps<N>> {
+  static void postcall(function_call& call, handle result) {
+    if (result && result.ptr() != PYBIND11_TRY_NEXT_OVERLOAD) keep_alive_impl(0, N, call, result);
+  }
+};

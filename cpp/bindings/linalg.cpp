@@ -12,6 +12,8 @@ void bind_linalg(py::module_& m) {
         return product(A, B);
       },
       array("A"), array("B"), ReleaseGil());
+  m.def("weighted_products", &weighted_products, ReleaseGil());
+  m.def("weighted_squares", &weighted_squares, ReleaseGil());
 
   const auto apply = [](Matrix (Cholesky::*method)(MatrixView) const) {
     return [method](const Cholesky& self, MatrixView B) {

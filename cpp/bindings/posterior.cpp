@@ -1,6 +1,7 @@
 #include "gp/posterior.hpp"
 
 #include "bindings/bindings.hpp"
+#include "gp/learning_curve.hpp"
 #include "gp/matrix_density.hpp"
 
 namespace kernfold {
@@ -9,6 +10,8 @@ void bind_prediction(py::module_& m) {
   m.def("factor_covariance", &factor_covariance, py::arg("covariance"), array("X"),
         py::arg("extra_noise"), ReleaseGil());
   m.def("signal_covariance", &signal_covariance, py::arg("covariance"), array("X"), ReleaseGil());
+  m.def("learning_curve", &learning_curve, array("K"), py::arg("noise"), py::arg("sizes"),
+        ReleaseGil());
   m.def(
       "matrix_density",
       [](MatrixView K, RowMatrixView Y, bool with_gradient) {

@@ -13,8 +13,8 @@ const Sets& present(const Sets& sets) {
 
 // Rows point into their arrays, so whatever returns Rows keeps its arguments alive.
 void bind_subspace(py::module_& m) {
-  using KeepFirst = py::keep_alive<0, 1>;
-  using KeepSecond = py::keep_alive<0, 2>;
+  using KeepFirst = ResultKeeps<1>;
+  using KeepSecond = ResultKeeps<2>;
   py::class_<Rows>(m, "Rows", py::module_local())
       .def_static(
           "dense", [](RowMatrixView X) { return Rows::of_columns(X.transpose()); }, array("X"),

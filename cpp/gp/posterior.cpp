@@ -12,11 +12,29 @@ void clear_padding(PanelMatrix& K, Index n) {
   for (Index row = 0; row < K.rows(); row += kPanel) K.strip(row, {n, K.cols()}).setZero();
 }
 
-// Copies one tile of the lower triangle C to both halves of `dense`.
-void mirror(const PanelMatrix& C, Tile tile, Matrix& dense) {
-  for (Index j = tile.cols.begin; j < tile.cols.end; ++j)
-    for (Index i = std::max(j, tile.rows.begin); i < std::min(dense.rows(), tile.rows.end); ++i)
-      dense(i, j) = dense(j, i) = C(i, j);
+// The symmetric matrix (n, n) whose lower tiles `fill` writes, with no second copy of it.
+template <class Fill>
+Matrix from_lower_tiles(Index n, double flops, Fill fill) {
+  Matrix dense(n, n);
+  std::vector<PanelMatrix> tiles(threads_for(flops));
+  parallel_for(count_lower_tiles(n), tiles.size(), [&](Index index, int thread) {
+    const Tile tile = lower_tile(index, n);
+    PanelMatrix& C = tiles[thread];
+    C.resize(tile.rows.size(), tile.cols.size());
+    C.place_at(tile.rows.begin, tile.cols.begin);
+    fill(tile, C);
+    for (Index row = tile.rows.begin; row < tile.rows.end; row += kPanel) {
+      const Index height = std::min(kPanel, n - row);
+      const Range left{tile.cols.begin, std::min(tile.cols.end, row)};
+      const auto strip = C.strip(row, left).topRows(height);
+      dense.block(row, left.begin, height, left.size()) = strip;
+      dense.block(left.begin, row, left.size(), height) = strip.transpose();
+      if (!tile.lower_only) continue;
+      for (Index j = row; j < row + height; ++j)
+        for (Index i = j; i < row + height; ++i) dense(i, j) = dense(j, i) = C(i, j);
+    }
+  });
+  return dense;
 }
 
 // One panel of a matrix times a vector, in four sums so that none waits for the one before.
@@ -49,15 +67,9 @@ Matrix signal_covariance(const Covariance& covariance, RowMatrixView X) {
   covariance.check_dimensions(X.cols());
   const Points points(X), others(X);  // As two objects, they share no noise.
   const Index n = X.rows();
-  PanelMatrix C(n, n, PanelMatrix::Shape::kLower);
-  Matrix dense(n, n);
-  parallel_for(count_lower_tiles(n), threads_for(n * n * Covariance::flops_per_entry(X.cols()) / 4),
-               [&](Index index, int) {
-                 const Tile tile = lower_tile(index, n);
-                 covariance.fill(points, others, tile, C);
-                 mirror(C, tile, dense);
-               });
-  return dense;
+  return from_lower_tiles(
+      n, n * n * Covariance::flops_per_entry(X.cols()) / 2,
+      [&](Tile tile, PanelMatrix& C) { covariance.fill(points, others, tile, C); });
 }
 
 Posterior::Posterior(Covariance covariance, RowMatrixView inputs,
@@ -85,11 +97,29 @@ const Posterior::Prediction& Posterior::Batch::predict(RowMatrixView X, bool wit
   K_.resize(X_.n, p.inputs_.n);
   p.covariance_.fill(X_, p.inputs_, whole(K_), K_);
   clear_padding(K_, p.inputs_.n);
-  outputs_.resize(X_.n, p.output_width_);
-  outputs_.set_zero();
-  add_product(outputs_, trimmed(whole(outputs_), X_.n, p.output_width_), K_, p.transposed_weights_,
-              {0, p.inputs_.n});
-  prediction_.mean = outputs_.to_dense(X_.n, p.output_width_);
+  // The product's lanes go to the outputs where there are enough, as the mean is stored by rows.
+  const Index d = p.output_width_;
+  if (d >= kPanel) {
+    prediction_.mean.resize(X_.n, d);
+    outputs_.resize(kPanel, X_.n);
+    for (Index first = 0; first < d; first += kPanel) {
+      const Index width = std::min(kPanel, d - first);
+      outputs_.place_at(first, 0), outputs_.set_zero();
+      add_product(outputs_, {{first, first + width}, {0, X_.n}}, p.transposed_weights_, K_,
+                  {0, p.inputs_.n});
+      const auto strip = outputs_.strip(first, {0, X_.n}).transpose();
+      if (width == kPanel)
+        prediction_.mean.middleCols<kPanel>(first) = strip;
+      else
+        prediction_.mean.rightCols(width) = strip.leftCols(width);
+    }
+    outputs_.place_at(0, 0);
+  } else {
+    outputs_.resize(X_.n, d), outputs_.set_zero();
+    add_product(outputs_, trimmed(whole(outputs_), X_.n, d), K_, p.transposed_weights_,
+                {0, p.inputs_.n});
+    prediction_.mean = outputs_.to_dense(X_.n, d);
+  }
   if (!with_variance) return prediction_;
 
   p.factor_->whiten_rows(K_, {0, X_.n});
@@ -117,7 +147,7 @@ RowMatrix Posterior::Batch::pull_back(const RowMatrix& d_mean, const Vector& d_v
   factors.head(X_.n) = -2 * d_variance;
   for (Index row = 0; row < K_.rows(); row += kPanel)
     K_.strip(row, K_.stored(row)).colwise() *= factors.segment<kPanel>(row);
-  outputs_.set_zero();
+  outputs_.resize(X_.n, p.output_width_), outputs_.set_zero();
   outputs_.assign(d_mean);
   add_product(K_, whole(K_), outputs_, p.weights_, {0, p.output_width_});
 
@@ -200,7 +230,6 @@ std::pair<RowMatrix, Matrix> Posterior::joint(RowMatrixView X) const {
   require(X.rows() > 0 && X.cols() == input_width(), "There must be points as wide as the inputs.");
   const Index m = X.rows();
   PanelMatrix V(m, inputs_.n), U(uncertain() ? m : 0, inputs_.n);
-  PanelMatrix C(m, m, PanelMatrix::Shape::kLower);
   RowMatrix mean(m, output_width_);
   for_each_batch(X, true, [&](Range rows, const Prediction& part, const Batch& batch) {
     mean.middleRows(rows.begin, rows.size()) = part.mean;
@@ -211,14 +240,10 @@ std::pair<RowMatrix, Matrix> Posterior::joint(RowMatrixView X) const {
     }
   });
   const Points points(X);
-  Matrix dense(m, m);
-  parallel_for(count_lower_tiles(m), threads_for(1.0 * m * m * (inputs_.n + 100)),
-               [&](Index index, int) {
-                 const Tile tile = lower_tile(index, m);
-                 covariance_.fill(points, points, tile, C);
-                 subtract_product(C, tile, uncertain() ? U : V, V, {0, inputs_.n});
-                 mirror(C, tile, dense);
-               });
-  return {std::move(mean), std::move(dense)};
+  const auto fill = [&](Tile tile, PanelMatrix& C) {
+    covariance_.fill(points, points, tile, C);
+    subtract_product(C, tile, uncertain() ? U : V, V, {0, inputs_.n});
+  };
+  return {std::move(mean), from_lower_tiles(m, 1.0 * m * m * (inputs_.n + 100), fill)};
 }
 }  // namespace kernfold

@@ -71,16 +71,6 @@ void update_block(double* c, const double* a, const double* b, Index depth, Inde
   }
 }
 
-// An interrupted matrix must not be left half cleared, for a later resize() to accept.
-void check_interrupt_or_free(Vector& data) {
-  try {
-    check_interrupt();
-  } catch (...) {
-    data.resize(0);
-    throw;
-  }
-}
-
 template <bool Subtract>
 void update_tile(PanelMatrix& C, Tile tile, const PanelMatrix& A, const PanelMatrix& B,
                  Range depth) {
@@ -112,13 +102,18 @@ PanelMatrix::PanelMatrix(Index rows, Index cols, Shape shape) : shape_(shape) {
 void PanelMatrix::resize(Index rows, Index cols) {
   rows_ = padded(rows), cols_ = padded(cols);
   if (count() <= data_.size()) return;
-  data_.resize(count());
+  data_.resize(0);  // It stays empty if interrupted, as a later call would accept it half cleared.
+  Vector fresh(count());
   // The first touch of a gigabyte takes the system most of a second.
-  constexpr Index kStep = 1 << 22;
-  for (Index first = 0; first < count(); first += kStep) {
-    if (first > 0) check_interrupt_or_free(data_);
-    data_.segment(first, std::min(kStep, count() - first)).setZero();
-  }
+  constexpr Index kStep = 1 << 18;
+  if (count() <= kStep)
+    fresh.setZero();
+  else
+    parallel_for(count_pieces(count(), kStep), max_threads(), [&](Index task, int) {
+      const Range part = piece(task, kStep, count());
+      fresh.segment(part.begin, part.size()).setZero();
+    });
+  data_.swap(fresh);
 }
 
 Matrix PanelMatrix::to_dense(Index rows, Index cols) const {

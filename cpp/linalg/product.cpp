@@ -7,9 +7,8 @@ namespace {
 constexpr double kFlopsPerTask = 4e9;  // Keeps a long product interruptible.
 
 template <class Left, class Right>
-Matrix split_product(const Left& A, const Right& B) {
-  Matrix C(A.rows(), B.cols());
-  if (C.size() == 0) return C;
+void multiply(const Left& A, const Right& B, Eigen::Ref<Matrix> C) {
+  if (C.size() == 0) return;
   const double flops = 2.0 * C.size() * A.cols();
   const int threads = threads_for(flops);
   const bool by_rows = C.rows() >= C.cols();
@@ -22,11 +21,36 @@ Matrix split_product(const Left& A, const Right& B) {
     C.block(rows.begin, cols.begin, rows.size(), cols.size()).noalias() =
         A.middleRows(rows.begin, rows.size()) * B.middleCols(cols.begin, cols.size());
   });
+}
+
+template <class Left, class Right>
+Matrix split_product(const Left& A, const Right& B) {
+  Matrix C(A.rows(), B.cols());
+  multiply(A, B, C);
   return C;
+}
+
+Vector for_each_column(VectorView w, Index columns) {
+  require(w.size() == 1 || w.size() == columns,
+          "There must be one weight, or one for each column.");
+  return w.size() == columns ? Vector(w) : Vector::Constant(columns, w[0]);
 }
 }  // namespace
 
 Matrix product(MatrixView A, MatrixView B) { return split_product(A, B); }
 Matrix product_tn(MatrixView A, MatrixView B) { return split_product(A.transpose(), B); }
 Matrix product_nt(MatrixView A, MatrixView B) { return split_product(A, B.transpose()); }
+
+RowMatrix weighted_products(RowMatrixView X, RowMatrixView Z, VectorView w) {
+  require(X.cols() == Z.cols(), "Both sets of inputs must have the same number of columns.");
+  const Matrix left = Z * for_each_column(w, Z.cols()).asDiagonal();
+  RowMatrix C(X.rows(), Z.rows());
+  multiply(MatrixView(left), MatrixView(X.transpose()), C.transpose());
+  return C;
+}
+
+Vector weighted_squares(RowMatrixView X, VectorView w) {
+  const Vector weights = for_each_column(w, X.cols());
+  return Vector::NullaryExpr(X.rows(), [&](Index i) { return X.row(i).cwiseAbs2().dot(weights); });
+}
 }  // namespace kernfold

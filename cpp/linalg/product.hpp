@@ -7,4 +7,8 @@ namespace kernfold {
 Matrix product(MatrixView A, MatrixView B);     // A B
 Matrix product_tn(MatrixView A, MatrixView B);  // A' B
 Matrix product_nt(MatrixView A, MatrixView B);  // A B'
+
+// X diag(w) Z' and the diagonal of X diag(w) X', with a weight for each column or one for all.
+RowMatrix weighted_products(RowMatrixView X, RowMatrixView Z, VectorView w);
+Vector weighted_squares(RowMatrixView X, VectorView w);
 }  // namespace kernfold

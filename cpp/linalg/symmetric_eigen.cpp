@@ -36,11 +36,11 @@ Eigenpairs symmetric_eigen(MatrixView A, Index k) {
           solver.eigenvectors().rightCols(k).rowwise().reverse()};
 }
 
-double largest_eigenvalue(MatrixView A) {
+Vector largest_eigenvalues(MatrixView A, Index k) {
   double largest;
   Matrix lower = normalized(A, largest);
-  if (largest == 0 || A.rows() == 1) return A(0, 0);
-  return largest * Tridiagonal(std::move(lower)).eigenvalues(1)[0];
+  if (largest == 0 || A.rows() == 1) return Vector::Constant(k, A(0, 0));
+  return largest * Tridiagonal(std::move(lower)).eigenvalues(k);
 }
 
 Matrix arbitrary_matrix(Index rows, Index cols, Index seed) {

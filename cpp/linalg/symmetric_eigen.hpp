@@ -10,7 +10,8 @@ struct Eigenpairs {
 // The k largest eigenvalues of the symmetric A (n, n), with their vectors; 1 <= k <= n.
 // Reads the lower triangle. Costs O(n^3): for large n, see leading.hpp.
 Eigenpairs symmetric_eigen(MatrixView A, Index k);
-double largest_eigenvalue(MatrixView A);
+Vector largest_eigenvalues(MatrixView A, Index k);
+inline double largest_eigenvalue(MatrixView A) { return largest_eigenvalues(A, 1)[0]; }
 
 // Entries in [-1, 1] that look random and are the same on every machine: starts for iterations.
 Matrix arbitrary_matrix(Index rows, Index cols, Index seed);

@@ -66,33 +66,72 @@ Group count_above(const Vector& diagonal, const Vector& squares, const Group& sh
   return counts + diagonal.size() / 2.0;
 }
 
-// The lower triangle of A <- A - v w' - w v'.
-void subtract_both_ways(Eigen::Ref<Matrix> A, const double* v, const double* w) {
-  const Index n = A.rows();
-  parallel_for(count_pieces(n, 64), threads_for(4.0 * n * n), [&](Index task, int) {
-    const Range cols = piece(task, 64, n);
-    for (Index j = cols.begin; j < cols.end; ++j) {
-      double* column = A.col(j).data();
-      const double v_j = v[j], w_j = w[j];
-      // Starting a little above the diagonal leaves the loop no remainder.
-      const Index first = std::max<Index>(0, n - count_pieces(n - j, kLanes) * kLanes);
-#pragma omp simd
-      for (Index i = first; i < n; ++i) column[i] -= v[i] * w_j + w[i] * v_j;
+// A reflection changes the matrix by -v w' - w v', and the next one needs the new matrix times its
+// own vector u. Doing both in one pass halves the traffic to memory, which bounds the reduction.
+struct Reflections {
+  explicit Reflections(Index n) : v(Vector::Zero(n)), w(v), u(v) {}
+  Vector v, w, u;
+};
+
+// Does that for at most kLanes columns of the lower triangle, and adds their share of A u to y. A
+// whole number of vectors lie below them. `spare` is a column of zeros, for any that are lacking.
+void update_and_multiply(Matrix& A, Range cols, const Reflections& r, double* y, double* spare) {
+  using Lanes = Eigen::Array<double, kLanes, 1>;
+  double* columns[kLanes];
+  Lanes sums[kLanes], v = Lanes::Zero(), w = v, u = v;
+  for (Index c = 0; c < kLanes; ++c) columns[c] = spare, sums[c].setZero();
+  for (Index j = cols.begin, c = 0; j < cols.end; ++j, ++c) {
+    double* a = columns[c] = A.col(j).data();
+    v[c] = r.v[j], w[c] = r.w[j], u[c] = r.u[j];
+    double sum = (a[j] -= 2 * v[c] * w[c]) * u[c];
+    for (Index i = j + 1; i < cols.end; ++i) {
+      a[i] -= r.v[i] * w[c] + r.w[i] * v[c];
+      sum += a[i] * r.u[i], y[i] += a[i] * u[c];
     }
-  });
+    y[j] += sum;
+  }
+  const double *all_v = r.v.data(), *all_w = r.w.data(), *all_u = r.u.data();
+  for (Index i = cols.end, n = A.rows(); i < n; i += kLanes) {
+    const Lanes v_i = Lanes::Map(all_v + i), w_i = Lanes::Map(all_w + i),
+                u_i = Lanes::Map(all_u + i);
+    Lanes y_i = Lanes::Map(y + i), a[kLanes];
+#pragma GCC unroll 8
+    for (Index c = 0; c < kLanes; ++c) {
+      a[c] = Lanes::Map(columns[c] + i) - v_i * w[c] - w_i * v[c];
+      sums[c] += a[c] * u_i, y_i += a[c] * u[c];
+    }
+#pragma GCC unroll 8
+    for (Index c = 0; c < kLanes; ++c) Lanes::Map(columns[c] + i) = a[c];
+    Lanes::Map(y + i) = y_i;
+  }
+  for (Index c = 0; c < cols.size(); ++c) y[cols.begin + c] += sums[c].sum();
 }
 }  // namespace
 
 Tridiagonal::Tridiagonal(Matrix A)
     : reflectors_(std::move(A)), factors_(reflectors_.rows() - 1), off_(factors_.size()) {
-  for (Index j = 0, rest = off_.size(); rest > 0; ++j, --rest) {
-    auto v = reflectors_.col(j).tail(rest);
-    auto corner = reflectors_.bottomRightCorner(rest, rest);
-    v.makeHouseholderInPlace(factors_[j], off_[j]);
-    v[0] = 1;
-    Vector w = factors_[j] * symmetric_times(corner, v);
-    w -= factors_[j] / 2 * w.dot(v) * v;
-    subtract_both_ways(corner, v.data(), w.data());
+  const Index n = reflectors_.rows();
+  const auto count_tasks = [](Index rest) { return threads_for(32.0 * rest * rest); };
+  Reflections r(n);
+  Vector spare = Vector::Zero(n);
+  Matrix products(n + kLanes, count_tasks(n));  // The extra rows keep the tasks' sums apart.
+  for (Index j = 0, rest = n - 1; rest > 0; ++j, --rest) {
+    reflectors_.col(j).tail(rest + 1) -= (r.w[j] * r.v + r.v[j] * r.w).tail(rest + 1);
+    auto u = reflectors_.col(j).tail(rest);
+    u.makeHouseholderInPlace(factors_[j], off_[j]);
+    u[0] = 1;
+    r.u.tail(rest) = u;
+    const int tasks = std::min<Index>(count_tasks(rest), products.cols());
+    parallel_for(tasks, tasks, [&](Index task, int) {
+      products.col(task).segment(j + 1, rest).setZero();
+      for (Index end = n - task * kLanes; end > j + 1; end -= tasks * kLanes)
+        update_and_multiply(reflectors_, {std::max(j + 1, end - kLanes), end}, r,
+                            products.col(task).data(), spare.data());
+    });
+    auto w = r.w.tail(rest);
+    w = factors_[j] * products.block(j + 1, 0, rest, tasks).rowwise().sum();
+    w -= factors_[j] / 2 * w.dot(u) * u;
+    r.v.swap(r.u);
   }
   diagonal_ = reflectors_.diagonal();
   Vector reach = diagonal_.cwiseAbs();

@@ -4,10 +4,12 @@ import sys
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
+from threading import local
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 Array = NDArray[np.float64]
@@ -66,7 +68,26 @@ def is_usable(values: Array, allow_nan: bool = False) -> bool:
 def require_fitted(estimator: Any, attribute: str) -> None:
     """scikit-learn's check costs as much as a small call, so it runs only without `attribute`."""
     if not hasattr(estimator, attribute):
-        check_is_fitted(estimator)
+        check_is_fitted(estimator, attribute)
+
+
+class _Spare(local):
+    def __init__(self) -> None:
+        self.rng = np.random.RandomState(0)
+
+
+_spare = _Spare()
+
+
+def passing_random_state(random_state: Any) -> np.random.RandomState:
+    """`check_random_state`, for draws that all happen before this thread calls it again.
+
+    Making a generator takes fifty times as long as seeding one, and longer than most small calls.
+    """
+    if type(random_state) is not int:
+        return check_random_state(random_state)
+    _spare.rng.seed(random_state)
+    return _spare.rng
 
 
 def plain_table(X: Any) -> Array | None:

@@ -67,3 +67,12 @@ def test_errors_are_in_the_units_of_y():
 def test_a_model_without_noise_is_refused():
     with pytest.raises(ValueError, match="no noise"):
         generalization_gap(GPRegressor(RBF(), alpha=0, optimizer=None).fit([[0], [5]], [0, 1]))
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 9, 70, 131, 420])
+def test_learning_curve_solves_its_equation_on_numpys_spectrum(n):
+    X, _, model = simulate(n, 1)
+    gap, spectrum = generalization_gap(model), np.linalg.eigvalsh(SIGNAL(X)).clip(0) / n
+    levels = NOISE + np.c_[gap.learning_curve, 0 * gap.sizes][..., np.newaxis]
+    remaining = (spectrum / (1 + gap.sizes[:, None, None] * spectrum / levels)).sum(axis=2)
+    assert_allclose(np.c_[gap.learning_curve, gap.learning_curve_bound], remaining, rtol=1e-6)

@@ -141,6 +141,7 @@ def test_linear_kernel_keeps_scikit_learns_contract(weights):
     X, kernel = problem(6, 1)[1], Linear(weights)
     K, dK = kernel(X, eval_gradient=True)
     assert_allclose(kernel.diag(X), np.diag(K))
+    assert_allclose(kernel(np.asfortranarray(X), X[:4].tolist()), X * weights @ X[:4].T)
     for i, e in enumerate(np.eye(kernel.n_dims)):
         slope = central_difference(lambda t: kernel.clone_with_theta(t)(X), kernel.theta, e)
         assert_allclose(dK[..., i], slope, atol=1e-8)

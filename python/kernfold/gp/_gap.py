@@ -1,19 +1,17 @@
 """How much worse a fitted regressor will do on new data than on its training data."""
 
-from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import eigvalsh
-from sklearn.utils.validation import check_is_fitted
 
-from kernfold._blas import serial_blas
-from kernfold._validation import Array
+from kernfold._native import core
+from kernfold._validation import Array, require_fitted
 from kernfold.gp._posterior import signal
 from kernfold.gp._regressor import GPRegressor
 
 _MAX_SPECTRUM = 2000
+_STEPS = np.linspace(0, 1, 20)
 
 
 class GeneralizationGap(NamedTuple):
@@ -70,19 +68,24 @@ def generalization_gap(
     """
     if not isinstance(model, GPRegressor):
         raise TypeError(f"model must be a GPRegressor; got {type(model).__name__}.")
-    check_is_fitted(model, "X_train_")
+    require_fitted(model, "X_train_")
     if model.inducing_points_ is not None:
         raise ValueError(
             "The estimates are for the exact model. Use model.leave_one_out() instead."
         )
     posterior, units = model._posterior, model._y_train_std**2
     kernel, inputs, n = posterior.kernel, posterior.inputs, len(posterior.inputs)
-    sizes = np.unique(np.geomspace(1, 4 * n, 20).round()) if sizes is None else np.ravel(sizes)
+    sizes = np.unique(np.rint((4.0 * n) ** _STEPS)) if sizes is None else np.ravel(sizes)
     if not (np.isfinite(sizes) & (sizes >= 0)).all():
         raise ValueError("sizes must be finite and not negative.")
 
-    blocks = np.array_split(inputs, -(-n // 128))
-    white = np.concatenate([kernel.diag(rows) - signal(kernel, rows).diagonal() for rows in blocks])
+    typical = inputs if X is None else model._new_rows(X)
+    if len(typical) > _MAX_SPECTRUM:
+        typical = typical[np.random.default_rng(0).permutation(len(typical))[:_MAX_SPECTRUM]]
+    K = np.asfortranarray(signal(kernel, typical), np.float64)
+    blocks = (signal(kernel, inputs[first : first + 128]) for first in range(0, n, 128))
+    diagonals = [block.diagonal().copy() for block in ([K] if typical is inputs else blocks)]
+    white = kernel.diag(inputs) - np.concatenate(diagonals)
     noise = np.maximum(white, 0) + posterior.extra_noise
     if not (noise > 0).all():
         raise ValueError("The model has no noise. Fit it with a WhiteKernel term or with alpha.")
@@ -91,40 +94,14 @@ def generalization_gap(
     leverage = 1 - noise / held_out_variance
     squares = (posterior.weights * noise[:, np.newaxis]) ** 2
 
-    if X is not None:
-        inputs = model._new_rows(X)
-    if len(inputs) > _MAX_SPECTRUM:
-        inputs = inputs[np.random.default_rng(0).permutation(len(inputs))[:_MAX_SPECTRUM]]
-    K = signal(kernel, inputs)
-    with serial_blas() if len(K) < 1000 else nullcontext():
-        spectrum = np.maximum(eigvalsh(K, overwrite_a=True, driver="evd") / len(inputs), 0)
-    curves = _learning_curve(spectrum, noise.mean(), sizes)
+    curves = core.learning_curve(K, float(noise.sum()) / n, sizes)
+    unit, each = units.sum() / len(units), 1 / held_out.size
     return GeneralizationGap(
-        float(np.mean(squares * units)),
-        float(2 * np.mean(noise * leverage) * units.mean()),
-        float(np.mean(held_out**2 * units)),
-        float(np.mean(leverage * squares.mean(axis=1) / noise + leverage**2 / 2)),
+        float(each * (squares * units).sum()),
+        float(2 * unit * (noise * leverage).sum() / n),
+        float(each * (held_out**2 * units).sum()),
+        float(each * (leverage / noise * squares.T).sum() + (leverage**2).sum() / (2 * n)),
         float(leverage.sum()),
         sizes,
-        *(curve * units.mean() for curve in curves),
+        *(curve * unit for curve in curves),
     )
-
-
-def _learning_curve(spectrum: Array, noise: float, sizes: Array) -> tuple[Array, Array]:
-    """For each size, the error that `remaining` leaves unchanged, and the bound: its value at 0."""
-    strength = np.outer(sizes, spectrum)
-
-    def remaining(error: Array) -> tuple[Array, Array]:
-        level = (noise + error)[:, np.newaxis]
-        kept = level / (level + strength)
-        return kept @ spectrum, (kept * (1 - kept)) @ spectrum / level[:, 0]
-
-    # The function is concave, so Newton's steps from the prior variance fall to the root.
-    error = np.full(len(sizes), spectrum.sum())
-    for _ in range(200):
-        value, slope = remaining(error)
-        step = (error - value) / np.maximum(1 - slope, 1e-12)
-        error = error - step
-        if (step <= 1e-7 * error).all():
-            break
-    return error, remaining(np.zeros_like(error))[0]

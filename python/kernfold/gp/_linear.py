@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.gaussian_process.kernels import Hyperparameter, Kernel
 
+from kernfold._native import core
 from kernfold._validation import Array
 
 
@@ -40,9 +41,8 @@ class Linear(Kernel):
         self, X: ArrayLike, Y: ArrayLike | None = None, eval_gradient: bool = False
     ) -> Array | tuple[Array, Array]:
         """Return k(X, Y) and, if asked, its derivatives by the logarithms of the weights."""
-        X = np.atleast_2d(X)
-        weighted = self._weigh(X)
-        K = weighted @ (X if Y is None else np.atleast_2d(Y)).T
+        X, weights = self._checked(X)
+        K = core.weighted_products(X, X if Y is None else self._checked(Y)[0], weights)
         if not eval_gradient:
             return K
         if Y is not None:
@@ -51,12 +51,11 @@ class Linear(Kernel):
             return K, np.empty((*K.shape, 0))
         if np.size(self.weights) == 1:
             return K, K[..., np.newaxis].copy()
-        return K, weighted[:, np.newaxis] * X
+        return K, (X * weights)[:, np.newaxis] * X
 
     def diag(self, X: ArrayLike) -> Array:
         """Return the diagonal of k(X, X)."""
-        X = np.atleast_2d(X)
-        return np.einsum("ij,ij->i", self._weigh(X), X)
+        return core.weighted_squares(*self._checked(X))
 
     def is_stationary(self) -> bool:
         """Return False: the covariance depends on where the points are."""
@@ -66,10 +65,13 @@ class Linear(Kernel):
         weights = ", ".join(f"{weight:.3g}" for weight in np.ravel(self.weights))
         return f"Linear(weights={weights if np.size(self.weights) == 1 else f'[{weights}]'})"
 
-    def _weigh(self, X: Array) -> Array:
-        weights = np.ravel(self.weights).astype(np.float64)
+    def _checked(self, X: ArrayLike) -> tuple[Array, Array]:
+        X = np.array(X, np.float64, copy=None, order="C", ndmin=2)
+        weights = np.asarray(self.weights, np.float64).ravel()
+        if X.ndim > 2:
+            raise ValueError(f"Linear takes a table of rows; got the shape {X.shape}.")
         if weights.size not in (1, X.shape[1]):
             raise ValueError(
                 f"Linear has {weights.size} weights, but its inputs have {X.shape[1]} dimensions."
             )
-        return X * weights
+        return X, weights

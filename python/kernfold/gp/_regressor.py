@@ -1,7 +1,6 @@
 """Gaussian process regression with scikit-learn's interface."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 from itertools import count
 from numbers import Integral
@@ -9,24 +8,28 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, Matern, WhiteKernel
+from sklearn.gaussian_process.kernels import Kernel
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils._param_validation import Interval
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from kernfold._blas import serial_blas
 from kernfold._progress import progress, row_by_row
-from kernfold._validation import Array, atomic_fit, centre_and_spread, new_rows
-from kernfold._warnings import warn
-from kernfold.gp._covariance import runs_in_core
+from kernfold._validation import (
+    Array,
+    atomic_fit,
+    centre_and_spread,
+    new_rows,
+    passing_random_state,
+    require_fitted,
+)
 from kernfold.gp._evidence import Evidence
-from kernfold.gp._hyperparameters import bounds_of, copy_kernel, count_theta, theta_of, with_theta
+from kernfold.gp._hyperparameters import copy_kernel, count_theta, with_theta
 from kernfold.gp._inducing import InducingPosterior
 from kernfold.gp._likelihood import require_exact_memory
 from kernfold.gp._posterior import Posterior, condition
+from kernfold.gp._search import Search, default_kernel
 from kernfold.gp._sparse_regression import SparseEvidence, Tell, fit_inducing, leave_one_out
 from kernfold.gp._summands import has_noise
 
@@ -140,21 +143,21 @@ class GPRegressor(GaussianProcessRegressor):
             require_exact_memory(len(y), n_targets, "Use inducing points, such as n_inducing=500.")
         self.X_train_ = X.copy() if self.copy_X_train else X
         self.y_train_, self._extra_noise = self._standardize(y)
-        self.kernel_ = _default_kernel(X) if self.kernel is None else copy_kernel(self.kernel)
+        self.kernel_ = default_kernel(X) if self.kernel is None else copy_kernel(self.kernel)
         self.inducing_points_ = None
-        searches = self.optimizer is not None and count_theta(self.kernel_) > 0
         with progress(type(self).__name__, None, self.verbose) as report:
             calls = count(1)
 
             def tell(loss: float) -> None:
                 report(next(calls), loss)
 
+            search = self._search(tell)
             if self.n_inducing is not None:
-                self._fit_inducing(self.n_inducing, searches, tell)
+                self._fit_inducing(self.n_inducing, search, tell)
             else:
-                self._fit_exact(searches, tell)
+                self._fit_exact(search)
         self.alpha_ = self._posterior.weights.reshape(-1, *y.shape[1:])
-        if searches and self.kernel is not None:  # The default's bounds are there to be reached.
+        if search and self.kernel is not None:  # The default's bounds are there to be reached.
             self.kernel_._check_bounds_params()
         return self
 
@@ -185,9 +188,11 @@ class GPRegressor(GaussianProcessRegressor):
         """
         if not hasattr(self, "X_train_") or len(X) <= _DRAWN_AS_SCIKIT_LEARN:
             with serial_blas():
-                return super().sample_y(X, n_samples, random_state)
+                return super().sample_y(X, n_samples, passing_random_state(random_state))
         check_scalar(n_samples, "n_samples", Integral, min_val=0)
-        draws = self._posterior.draw(self._new_rows(X), n_samples, check_random_state(random_state))
+        draws = self._posterior.draw(
+            self._new_rows(X), n_samples, passing_random_state(random_state)
+        )
         draws = draws * self._y_train_std[:, np.newaxis] + self._y_train_mean[:, np.newaxis]
         return draws[:, 0] if draws.shape[1] == 1 else draws
 
@@ -197,15 +202,15 @@ class GPRegressor(GaussianProcessRegressor):
         Exact, and as quick as one step of the fit. The hyperparameters and the scaling of `y` stay
         as learned from all the rows.
         """
-        check_is_fitted(self, "X_train_")
+        require_fitted(self, "X_train_")
         data = self._training_data()
         residual, variance = (
             leave_one_out(self._posterior, data)
             if isinstance(self._posterior, InducingPosterior)
             else self._posterior.leave_one_out()
         )
-        variance = np.maximum(variance - self._extra_noise, 0)
-        return self._in_units(data[1] - residual, variance if return_std else None)
+        variance = np.maximum(variance - self._extra_noise, 0) if return_std else None
+        return self._in_units(data[1] - residual, variance)
 
     def log_marginal_likelihood(
         self, theta: ArrayLike | None = None, eval_gradient: bool = False, clone_kernel: bool = True
@@ -214,7 +219,7 @@ class GPRegressor(GaussianProcessRegressor):
 
         `eval_gradient` adds the gradient by `theta`. `clone_kernel=False` sets `kernel_.theta`.
         """
-        check_is_fitted(self, "X_train_")
+        require_fitted(self, "X_train_")
         if theta is None:
             return super().log_marginal_likelihood(None, eval_gradient)
         value, gradient = self._evidence()(theta, eval_gradient)
@@ -228,9 +233,22 @@ class GPRegressor(GaussianProcessRegressor):
             raise AttributeError("A model with inducing points has no L_.")
         return self._posterior.factor.lower()
 
-    def _fit_exact(self, searches: bool, tell: Tell) -> None:
-        if searches:
-            self.kernel_ = with_theta(self.kernel_, self._best_theta(self._evidence(), tell))
+    def _search(self, tell: Tell) -> Search | None:
+        if self.optimizer is None or count_theta(self.kernel_) == 0:
+            return None
+        return Search(
+            self.kernel_,
+            self.kernel is None,
+            self.optimizer,
+            self.n_restarts_optimizer,
+            self.random_state,
+            tell,
+            ends_in_rounding=self.kernel is None or self.n_inducing is not None,
+        )
+
+    def _fit_exact(self, search: Search | None) -> None:
+        if search:
+            self.kernel_ = with_theta(self.kernel_, search(self._evidence()))
         self._posterior: Posterior = condition(copy_kernel(self.kernel_), *self._training_data())
         try:
             self.log_marginal_likelihood_value_ = np.float64(self._posterior.log_likelihood())
@@ -240,7 +258,7 @@ class GPRegressor(GaussianProcessRegressor):
                 "definite. Raise alpha, or add a WhiteKernel term."
             ) from None
 
-    def _fit_inducing(self, count: int, searches: bool, tell: Tell) -> None:
+    def _fit_inducing(self, count: int, search: Search | None, tell: Tell) -> None:
         if not has_noise(self.kernel_) and self._extra_noise.min() <= _JITTER:
             raise ValueError("n_inducing needs noise: add a WhiteKernel term, or raise alpha.")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -249,7 +267,7 @@ class GPRegressor(GaussianProcessRegressor):
             self._training_data(),
             min(int(count), len(self.X_train_)),
             rng,
-            partial(self._best_theta, tell=tell) if searches else None,
+            search,
             tell,
             move_points=isinstance(self.optimizer, str),
         )
@@ -300,57 +318,8 @@ class GPRegressor(GaussianProcessRegressor):
         mean = _drop_single_column(mean * self._y_train_std + self._y_train_mean)
         if variance is None:
             return mean
-        return mean, _drop_single_column(np.outer(np.sqrt(variance), self._y_train_std))
-
-    def _best_theta(self, evidence: Evidence | SparseEvidence, tell: Tell) -> Array:
-        theta, bounds = theta_of(self.kernel_), bounds_of(self.kernel_)
-        if self.n_restarts_optimizer > 0 and not np.isfinite(bounds).all():
-            raise ValueError(
-                "Restarts are drawn within the kernel's bounds, so those must be finite."
-            )
-        if self.kernel is None:
-            theta = max(_default_starts(theta), key=lambda start: evidence(start, False)[0])
-        rng = check_random_state(self.random_state)
-        starts = [theta, *(rng.uniform(*bounds.T) for _ in range(self.n_restarts_optimizer))]
-
-        def objective(theta: Array, eval_gradient: bool = True) -> Any:
-            value, gradient = evidence(theta, eval_gradient)
-            tell(-value)
-            return (-value, -gradient) if eval_gradient else -value
-
-        search = self.optimizer if callable(self.optimizer) else self._lbfgsb
-        ends = [search(objective, start, bounds=bounds) for start in starts]
-        return ends[np.argmin([loss for _, loss in ends])][0]
-
-    def _lbfgsb(self, objective: Any, start: Array, bounds: Array) -> tuple[Array, float]:
-        # SciPy's optimiser and not the core's, so that a search ends where scikit-learn's would.
-        with serial_blas() if runs_in_core(self.kernel_) else nullcontext():
-            end = minimize(objective, start, method="L-BFGS-B", jac=True, bounds=bounds)
-        # On data with no noise, the default's line search ends at the rounding error (status 2).
-        rounding = end.status == 2 and (self.kernel is None or self.n_inducing is not None)
-        if not end.success and not rounding:
-            warn(
-                f"The search for hyperparameters stopped after {end.nit} iterations without "
-                f"converging ({end.message}). Scale the data, or add a WhiteKernel term.",
-                ConvergenceWarning,
-            )
-        return end.x, end.fun
+        return mean, _drop_single_column(np.sqrt(variance)[:, np.newaxis] * self._y_train_std)
 
 
 def _drop_single_column(values: Array) -> Array:
     return values[..., 0] if values.shape[-1] == 1 else values
-
-
-def _default_kernel(X: Array) -> Kernel:
-    spread = centre_and_spread(X)[1]
-    scales = np.where(spread > 0, spread, 1.0) * np.sqrt(X.shape[1])
-    if (np.abs(np.log10(scales)) > 140).any():
-        raise ValueError("The spread of each column of X must be within 1e-140 and 1e140.")
-    matern = Matern(scales if len(scales) > 1 else scales[0], np.outer(scales, [1e-4, 1e3]), 2.5)
-    return ConstantKernel(1.0, (1e-4, 1e4)) * matern + WhiteKernel(0.1, (1e-8, 10.0))
-
-
-def _default_starts(theta: Array) -> list[Array]:
-    """Ever shorter length scales. From one that is too long, a search calls the signal noise."""
-    step = np.r_[0, np.full(len(theta) - 2, np.log(4)), 0]
-    return [theta - k * step for k in range(5)]
