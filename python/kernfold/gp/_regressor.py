@@ -209,8 +209,8 @@ class GPRegressor(GaussianProcessRegressor):
             if isinstance(self._posterior, InducingPosterior)
             else self._posterior.leave_one_out()
         )
-        variance = np.maximum(variance - self._extra_noise, 0) if return_std else None
-        return self._in_units(data[1] - residual, variance)
+        rest = np.maximum(variance - self._extra_noise, 0) if return_std else None
+        return self._in_units(data[1] - residual, rest)
 
     def log_marginal_likelihood(
         self, theta: ArrayLike | None = None, eval_gradient: bool = False, clone_kernel: bool = True
