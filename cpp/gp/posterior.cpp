@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "gp/exact_likelihood.hpp"
+#include "linalg/pages.hpp"
 #include "linalg/parallel.hpp"
 
 namespace kernfold {
@@ -15,7 +16,7 @@ void clear_padding(PanelMatrix& K, Index n) {
 // The symmetric matrix (n, n) whose lower tiles `fill` writes, with no second copy of it.
 template <class Fill>
 Matrix from_lower_tiles(Index n, double flops, Fill fill) {
-  Matrix dense(n, n);
+  Matrix dense = large(n, n);
   std::vector<PanelMatrix> tiles(threads_for(flops));
   parallel_for(count_lower_tiles(n), tiles.size(), [&](Index index, int thread) {
     const Tile tile = lower_tile(index, n);
@@ -218,7 +219,7 @@ Posterior::Prediction Posterior::predict_few(RowMatrixView X, bool with_variance
 Posterior::Prediction Posterior::predict(RowMatrixView X, bool with_variance) const {
   require(X.cols() == input_width(), "The points must be as wide as the inputs.");
   if (0 < X.rows() && X.rows() <= kPanel / 4) return predict_few(X, with_variance);
-  Prediction all{RowMatrix(X.rows(), output_width_), Vector(with_variance ? X.rows() : 0)};
+  Prediction all{large<RowMatrix>(X.rows(), output_width_), Vector(with_variance ? X.rows() : 0)};
   for_each_batch(X, with_variance, [&](Range rows, const Prediction& part, const Batch&) {
     all.mean.middleRows(rows.begin, rows.size()) = part.mean;
     if (with_variance) all.variance.segment(rows.begin, rows.size()) = part.variance;

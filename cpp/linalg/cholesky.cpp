@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "linalg/pages.hpp"
 #include "linalg/parallel.hpp"
 
 namespace kernfold {
@@ -199,7 +200,7 @@ void Cholesky::unwhiten_rows(PanelMatrix& X, Range rows) const {
 
 // Each task packs its own columns of B, so they are still in the cache when it solves for them.
 Matrix Cholesky::apply(MatrixView B, bool both_factors) const {
-  Matrix result(n_, B.cols());
+  Matrix result = large(n_, B.cols());
   if (result.size() == 0) return result;
   const int threads = threads_for((1.0 + both_factors) * n_ * n_ * B.cols());
   const Index rounds = count_pieces(B.cols(), kTile * threads);

@@ -1,5 +1,6 @@
 #include "linalg/panels.hpp"
 
+#include "linalg/pages.hpp"
 #include "linalg/parallel.hpp"
 
 namespace kernfold {
@@ -103,7 +104,7 @@ void PanelMatrix::resize(Index rows, Index cols) {
   rows_ = padded(rows), cols_ = padded(cols);
   if (count() <= data_.size()) return;
   data_.resize(0);  // It stays empty if interrupted, as a later call would accept it half cleared.
-  Vector fresh(count());
+  Vector fresh = large<Vector>(count());
   // The first touch of a gigabyte takes the system most of a second.
   constexpr Index kStep = 1 << 18;
   if (count() <= kStep)
@@ -117,7 +118,7 @@ void PanelMatrix::resize(Index rows, Index cols) {
 }
 
 Matrix PanelMatrix::to_dense(Index rows, Index cols) const {
-  Matrix dense(rows, cols);
+  Matrix dense = large(rows, cols);
   for (Index row = 0; row < rows; row += kPanel) {
     const Range held{stored(row).begin, std::min(stored(row).end, cols)};
     const Index height = std::min(kPanel, rows - row);

@@ -1,5 +1,6 @@
 #include "linalg/product.hpp"
 
+#include "linalg/pages.hpp"
 #include "linalg/parallel.hpp"
 
 namespace kernfold {
@@ -25,7 +26,7 @@ void multiply(const Left& A, const Right& B, Eigen::Ref<Matrix> C) {
 
 template <class Left, class Right>
 Matrix split_product(const Left& A, const Right& B) {
-  Matrix C(A.rows(), B.cols());
+  Matrix C = large(A.rows(), B.cols());
   multiply(A, B, C);
   return C;
 }
@@ -44,7 +45,7 @@ Matrix product_nt(MatrixView A, MatrixView B) { return split_product(A, B.transp
 RowMatrix weighted_products(RowMatrixView X, RowMatrixView Z, VectorView w) {
   require(X.cols() == Z.cols(), "Both sets of inputs must have the same number of columns.");
   const Matrix left = Z * for_each_column(w, Z.cols()).asDiagonal();
-  RowMatrix C(X.rows(), Z.rows());
+  RowMatrix C = large<RowMatrix>(X.rows(), Z.rows());
   multiply(MatrixView(left), MatrixView(X.transpose()), C.transpose());
   return C;
 }

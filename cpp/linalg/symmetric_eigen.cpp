@@ -3,6 +3,7 @@
 #include <Eigen/Eigenvalues>
 #include <random>
 
+#include "linalg/pages.hpp"
 #include "linalg/tridiagonal.hpp"
 
 namespace kernfold {
@@ -11,7 +12,8 @@ constexpr Index kTiny = 12;  // Up to this size, Eigen's QR iteration is the qui
 
 // A's lower triangle, divided by `largest`, which is its largest magnitude unless it is zero.
 Matrix normalized(MatrixView A, double& largest) {
-  Matrix lower = A.triangularView<Eigen::Lower>();
+  Matrix lower = large(A.rows(), A.cols());
+  lower = A.triangularView<Eigen::Lower>();
   largest = lower.cwiseAbs().maxCoeff<Eigen::PropagateNaN>();
   if (!std::isfinite(largest)) throw NumericalError("The data's squares overflow; rescale them.");
   if (largest > 0) lower /= largest;
