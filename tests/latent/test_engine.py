@@ -2,18 +2,24 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import procrustes
+from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits, make_swiss_roll
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.manifold import TSNE, Isomap, trustworthiness
+from sklearn.neighbors import kneighbors_graph
 
 from kernfold import GPLVM
 from kernfold._native import core
 from kernfold.gp._covariance import translate
+from kernfold.latent._ascent import Ascent, State
 from kernfold.latent._back_constraints import parameterise
 from kernfold.latent._descent import Box, descend, smoother
+from kernfold.latent._kernels import default_kernel
+from kernfold.latent._row_priors import Priors
 from kernfold.latent._starts import Starts
 from reference.gp import central_difference, log_likelihood
 from reference.kernels import KERNELS
@@ -89,3 +95,29 @@ def test_back_constraints_embed_new_rows_with_and_without_gaps(oil_flow, constra
     assert neighbour_errors(model.embedding_, labels, model.transform(X_new), new_labels) < 30
     Z = model.transform(hide(X_new, 0.1))
     assert neighbour_errors(model.embedding_, labels, Z, new_labels) < 50
+
+
+@pytest.mark.parametrize("n, d, gap", [(2, 1, 0), (150, 3, 0), (200, 70, 100)])
+def test_paths_along_the_neighbours_match_scipy(n, d, gap):
+    Y = np.random.default_rng(0).normal(size=(n, d)) + gap * (np.arange(n) % 2)[:, np.newaxis]
+    squares, k, sources = core.squared_distances(Y), min(n, 5), np.array([n - 1, 0])
+    assert_allclose(squares, cdist(Y, Y, "sqeuclidean"), atol=1e-8)
+    expected = dijkstra(kneighbors_graph(Y, k - 1, mode="distance"), False, sources)
+    assert_allclose(core.path_lengths(squares, k, sources), expected)
+
+
+def test_searches_that_advance_together_end_as_they_would_alone():
+    Y = np.random.default_rng(0).normal(size=(40, 3))
+
+    def search(columns):
+        mean = Y[:, columns].copy()
+        state = State(default_kernel(), mean[:8], mean, np.empty((40, 0)), np.arange(2))
+        return Ascent(Y, Priors.standard(2), state, 0.0).fit
+
+    together, alone = ([search(c) for c in ([0, 1], [0, 2], [1, 2])] for _ in range(2))
+    core.advance_together(together, 10)
+    for fit, twin in zip(together, alone, strict=True):
+        twin.advance(10)
+        assert_array_equal(fit.solution, twin.solution)
+    with pytest.raises(ValueError, match="share"):
+        core.advance_together(together[:1] * 2, 20)

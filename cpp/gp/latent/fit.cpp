@@ -78,4 +78,24 @@ void LatentFit::advance(Index max_iterations) {
     search_.tell(value, gradient_);
   }
 }
+
+void advance_together(const std::vector<LatentFit*>& fits, Index max_iterations) {
+  constexpr Index kTurn = 4;  // Iterations.
+  const Index count = fits.size();
+  Index least = max_iterations;
+  for (Index i = 0; i < count; ++i) {
+    require(fits[i] != nullptr, "A fit is None.");
+    for (Index j = 0; j < i; ++j)
+      require(fits[i]->objective() != fits[j]->objective(), "Two fits share an objective.");
+    least = std::min(least, fits[i]->search().iterations());
+  }
+  std::vector<std::atomic<Index>> turns(count);
+  const Index rounds = std::max<Index>(count_pieces(max_iterations - least, kTurn), 1);
+  parallel_for(count * rounds, std::min<Index>(count, max_threads()), [&](Index task, int) {
+    const Index i = task % count, round = task / count;
+    wait_until(turns[i], round);
+    fits[i]->advance(std::min(least + (round + 1) * kTurn, max_iterations));
+    turns[i].store(round + 1, std::memory_order_release);
+  });
+}
 }  // namespace kernfold

@@ -1,6 +1,7 @@
 // The engine of every latent model: a likelihood, a prior and a map, optimised together.
 #pragma once
 #include <memory>
+#include <vector>
 
 #include "gp/latent/map.hpp"
 #include "gp/latent/prior.hpp"
@@ -39,10 +40,15 @@ class LatentFit {
 
   Vector solution() const { return search_.solution().cwiseProduct(units_); }
   const Lbfgs& search() const { return search_; }
+  const LatentObjective* objective() const { return objective_.get(); }
 
  private:
   std::shared_ptr<LatentObjective> objective_;
   Vector units_, point_, gradient_;
   Lbfgs search_;
 };
+
+// Advances each fit with one thread at a time, so that their optimisers run in parallel too. They
+// take turns, which keeps two threads busy with three fits. No two may share an objective.
+void advance_together(const std::vector<LatentFit*>& fits, Index max_iterations);
 }  // namespace kernfold

@@ -7,7 +7,7 @@
 namespace kernfold {
 namespace {
 using Floats = Eigen::ArrayXXf;
-constexpr Index kRowsPerTask = 64;
+constexpr Index kRowsPerTask = 16;
 constexpr float kExaggeration = 12;
 
 // Calls body(i, scratch) for each of n rows, where scratch is (n, 2).
@@ -42,10 +42,12 @@ Floats affinities(RowMatrixView squared_distances, double perplexity) {
       log_rate += entropy > std::log(perplexity) ? step : -step;
     }
   });
-  for (Index j = 0; j < n; ++j) {
-    check_interrupt();
-    for (Index i = 0; i < j; ++i) P(i, j) = P(j, i) = (P(i, j) + P(j, i)) / (2 * n);
-  }
+  parallel_for(count_pieces(n, kRowsPerTask), threads_for(100.0 * n * n), [&](Index task, int) {
+    const Range cols = piece(task, kRowsPerTask, n);
+    for (Index i = 0; i < cols.end; ++i)
+      for (Index j = std::max(cols.begin, i + 1); j < cols.end; ++j)
+        P(i, j) = P(j, i) = (P(i, j) + P(j, i)) / (2 * n);
+  });
   return P;
 }
 }  // namespace

@@ -227,7 +227,9 @@ NewtonPlacer::Placed NewtonPlacer::place(RowMatrixView Y, RowMatrixView prior_me
   if (n == 0) return placed;
   const double m = posterior_->count_inputs();
   const int threads = threads_for(5.0 * n * m * (4 * m + 2 * (q + 2) * (Y.cols() + 30)));
-  const Index step = std::min(kRowsPerTask, count_pieces(n, 2 * threads - 1));
+  const Index rounds =
+      std::max<Index>(count_pieces(n, kRowsPerTask * threads), threads > 1 ? 2 : 1);
+  const Index step = count_pieces(n, rounds * threads);
   parallel_for(count_pieces(n, step), threads, [&](Index index, int) {
     const Range rows = piece(index, step, n);
     const auto own = [&](RowMatrixView prior) -> RowMatrix {

@@ -64,12 +64,15 @@ auto sum_over_threads(const InducingBasis& basis, const Observations& rows, Sum 
   const double per_pair = rows.variance.cols() > 0 ? 20 + q : 2;
   const Index n = rows.Y.rows(), blocks = count_pieces(n, kBlock);
   const int threads = std::min<Index>(
-      blocks, threads_for(n * m * (m * per_pair + 2 * rows.Y.cols() + 50 + 10 * q)));
+      blocks, threads_for(n * m * (m * per_pair + 2 * rows.Y.cols() + 200 + 10 * q)));
   std::vector<decltype(sum(Range{}))> sums(threads);
   parallel_for(threads, threads, [&](Index task, int) {
     sums[task] = sum(Range{blocks * task / threads, blocks * (task + 1) / threads});
   });
-  for (int task = 1; task < threads; ++task) sums[0] += sums[task];
+  for (Index apart = 1; apart < threads; apart *= 2)
+    parallel_for(count_pieces(threads - apart, 2 * apart),
+                 threads_for(50 * m * m * threads / apart),
+                 [&](Index pair, int) { sums[2 * pair * apart] += sums[(2 * pair + 1) * apart]; });
   return std::move(sums[0]);
 }
 }  // namespace

@@ -6,6 +6,8 @@
 
 namespace kernfold {
 namespace {
+constexpr Index kRun = 3 * kTile;
+
 // k(x, x) without the noise, which a covariance leaves out between two different objects.
 Vector signal_variances(const Covariance& covariance, const Points& X) {
   const Points copy = X;
@@ -34,7 +36,7 @@ std::vector<Index> choose_inducing(const Covariance& covariance, RowMatrixView X
   require(X.size() > 0 && 0 <= given && given <= most, "There are too few points to choose from.");
   covariance.check_dimensions(X.cols());
   const Points points(X);
-  Vector unexplained = signal_variances(covariance, points), column(n);
+  Vector unexplained = signal_variances(covariance, points);
   const double floor = 1e-9 * unexplained.mean() + 1e-300;
   Matrix factor = Matrix::Zero(n, most);
   PanelMatrix K(n, 1);
@@ -48,11 +50,20 @@ std::vector<Index> choose_inducing(const Covariance& covariance, RowMatrixView X
     chosen.push_back(pivot);
     open[pivot] = 0;
     if (!(unexplained[pivot] > floor)) continue;
-    covariance.fill(points, Points(X.row(pivot)), {{0, K.rows()}, {0, 1}}, K);
-    column = K.to_dense(n, 1);
-    for (Index j = 0; j < k; ++j) column -= factor(pivot, j) * factor.col(j);
-    factor.col(k) = column / std::sqrt(unexplained[pivot] + floor);
-    unexplained = (unexplained - factor.col(k).cwiseAbs2()).cwiseMax(0);
+    const Points centre(X.row(pivot));
+    const Vector loads = factor.row(pivot).head(k);
+    const double root = std::sqrt(unexplained[pivot] + floor);
+    parallel_for(count_pieces(n, kRun), threads_for(n * (10.0 * k + 200)), [&](Index task, int) {
+      const Range rows = piece(task, kRun, n);
+      covariance.fill(points, centre, {{rows.begin, padded(rows.end)}, {0, 1}}, K);
+      auto own = factor.middleRows(rows.begin, rows.size());
+      auto left = unexplained.segment(rows.begin, rows.size());
+      Vector column(rows.size());
+      for (Index i = 0; i < rows.size(); ++i) column[i] = K(rows.begin + i, 0);
+      for (Index j = 0; j < k; ++j) column -= loads[j] * own.col(j);
+      own.col(k) = column / root;
+      left = (left - own.col(k).cwiseAbs2()).cwiseMax(0);
+    });
   }
   return chosen;
 }

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.gaussian_process.kernels import Kernel
 
+from kernfold._native import core
 from kernfold._progress import Report
 from kernfold._validation import Array
 from kernfold.gp._inducing import choose_inducing
@@ -24,6 +25,7 @@ from kernfold.latent._starts import Starts
 
 _FIRST_ROWS, _CANDIDATES, _INDUCING_IN_DOUBT = 2000, 4000, 120
 _HOLD, _RACE, _ROUND, _TRIAL = 30, 40, 25, 60  # Iterations.
+_ROWS_PER_THREAD = 250  # With fewer, the threads do better on a search each than all on one.
 _DEAD = 0.05  # A dimension is dropped once it explains this share of one entry's noise in a row.
 _WEAK = 0.02  # One with this share of the greatest relevance must show that it raises the bound.
 _STILL = 500  # Times `tol`: the share of their spread that points must move in a round.
@@ -94,8 +96,12 @@ class FullBatch:
         """Give each some more iterations, within the budget, and return the one then ahead."""
         iterations = min(iterations, self._settings.max_iter - self.n_iter)
         before = ascents[0].fit.n_iter
-        for ascent in ascents:
-            ascent.fit.advance(max(before, 0) + iterations)
+        fits, limit = [ascent.fit for ascent in ascents], max(before, 0) + iterations
+        if len(fits) >= min(core.max_threads(), len(self._Y) / _ROWS_PER_THREAD):
+            core.advance_together(fits, limit)
+        else:
+            for fit in fits:
+                fit.advance(limit)
         best = min(ascents, key=lambda ascent: ascent.fit.loss)
         require_finite_start(best.fit.loss)
         self.n_iter += best.fit.n_iter - max(before, 0)

@@ -4,12 +4,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components, dijkstra
 from sklearn.utils import check_array, check_random_state
 
 from kernfold._native import core, matmul
-from kernfold._progress import map_blocks
 from kernfold._subspace import leading_eigenvectors, principal_subspace
 from kernfold._validation import Array
 from kernfold.latent._mixture import LocalMixture
@@ -42,16 +39,7 @@ def with_width(layout: Array, q: int) -> Array:
 
 
 def squared_distances(Y: Array) -> Array:
-    columns, norms = np.ascontiguousarray(-2 * Y.T), np.einsum("ij,ij->i", Y, Y)
-
-    def distances(rows: slice) -> Array:
-        part = matmul(Y[rows], columns)
-        part += norms
-        part += norms[rows, np.newaxis]
-        np.fill_diagonal(part[:, rows], 0)
-        return np.maximum(part, 0, out=part)
-
-    return map_blocks(distances, len(Y), 4 * len(Y))
+    return core.squared_distances(Y)
 
 
 class Starts:
@@ -113,16 +101,10 @@ class Starts:
     def isomap(self) -> Array:
         """Classical scaling of path lengths to landmarks (de Silva and Tenenbaum 2003)."""
         distances = self._distances
-        n, k = len(distances), min(_NEIGHBOURS + 1, len(distances))
-        near = map_blocks(lambda rows: np.argpartition(distances[rows], k - 1)[:, :k], n, 4 * n)
-        lengths = np.sqrt(np.take_along_axis(distances, near, axis=1)) + 1e-9
-        graph = sparse.csr_matrix(
-            (lengths.ravel(), near.ravel(), np.arange(0, n * k + 1, k)), (n, n)
-        )
+        n = len(distances)
         landmarks = np.linspace(0, n - 1, min(n, max(_LANDMARKS, 2 * self._q))).astype(int)
-        paths = dijkstra(graph, directed=False, indices=landmarks)
-        if connected_components(graph, directed=False)[0] > 1:
-            apart = np.isinf(paths)
+        paths = core.path_lengths(distances, min(_NEIGHBOURS + 1, n), landmarks)
+        if (apart := np.isinf(paths)).any():
             paths[apart] = np.sqrt(distances[landmarks][apart]) + paths[~apart].max()
         products = -0.5 * paths**2
         products -= products.mean(axis=0)
