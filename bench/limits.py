@@ -61,6 +61,9 @@ def long_calls():
     ):
         yield f"{kind.__name__}.fit, wide", lambda k=kind: k().fit(wide, few)
         yield f"{kind.__name__}.fit, tall", lambda k=kind: k().fit(many, labels)
+    wider = sheet(5000, 6000)[0]
+    yield "exact GPLVM.fit, more columns than rows", lambda: kf.GPLVM(n_inducing=None).fit(wider)
+    yield "GPRegressor.fit, more outputs than rows", lambda: kf.GPRegressor().fit(X[:5000], wider)
     yield "linear GPLVM.fit", lambda: kf.GPLVM(kernel="linear").fit(wide)
     yield "GPLVMAugmenter.fit_resample", lambda: kf.GPLVMAugmenter().fit_resample(X, y == 0)
     for model in (kf.GPLVM(), kf.BayesianGPLVM()):

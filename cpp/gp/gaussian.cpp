@@ -1,19 +1,24 @@
 #include "gp/gaussian.hpp"
 
-#include <Eigen/Cholesky>
 #include <cmath>
+#include <limits>
 
 #include "linalg/parallel.hpp"
-#include "linalg/product.hpp"
+#include "linalg/rows.hpp"
 
 namespace kernfold {
 namespace {
-// F (n, n) with F F' = Y Y'. Pivoting copes with centred or repeated rows, which make it singular.
+// F (n, n) with F F' = Y Y' to rounding. Centred or repeated rows make that singular, so its
+// diagonal grows by the few units in the last place that it takes to have a Cholesky factor.
 Matrix square_factor(RowMatrixView Y) {
-  const Eigen::LDLT<Matrix> ldlt(product_tn(Y.transpose(), Y.transpose()));
-  Matrix F = ldlt.matrixL();
-  F.array().rowwise() *= ldlt.vectorD().array().max(0).sqrt().transpose();
-  return ldlt.transpositionsP().transpose() * F;
+  Matrix G = Rows::of_columns(Y.transpose()).row_gram();
+  const Vector squares = G.diagonal().cwiseMax(std::numeric_limits<double>::min());
+  Cholesky cholesky(Y.rows());
+  for (double growth = 1e-15; growth < 1e-6; growth *= 10) {
+    G.diagonal() = (1 + growth) * squares;
+    if (cholesky.factor(G)) return cholesky.lower().to_dense(Y.rows(), Y.rows());
+  }
+  throw NumericalError("The squares of Y overflow; rescale it.");
 }
 
 // Turns one tile of (K^-1 - A A' / d) into the derivative that a Visit expects.

@@ -64,8 +64,7 @@ void pad_with_identity(PanelMatrix& K, Tile tile, Index n) {
 }
 }  // namespace
 
-// A Fill from an ordinary matrix.
-static void copy_lower(MatrixView K, Tile tile, PanelMatrix& L) {
+void copy_lower(MatrixView K, Tile tile, PanelMatrix& L) {
   const Index n = K.rows();
   for (Index row = tile.rows.begin; row < tile.rows.end; row += kPanel) {
     const Range cols{tile.cols.begin, std::min({tile.cols.end, row + kPanel, n})};

@@ -6,6 +6,9 @@
 #include "linalg/panels.hpp"
 
 namespace kernfold {
+// One tile of the lower triangle of an ordinary matrix, as a Cholesky::Fill gives it.
+void copy_lower(MatrixView K, Tile tile, PanelMatrix& L);
+
 // K = L L' for an n x n matrix, tiled across threads, in n^2 / 2 numbers that are allocated once.
 // The factor's bits do not depend on the number of threads.
 class Cholesky {
