@@ -2,8 +2,7 @@
 #include "bindings/bindings.hpp"
 #include "gp/latent/back_constraints.hpp"
 #include "gp/latent/placer.hpp"
-#include "gp/latent/units.hpp"
-#include "gp/local/draws.hpp"
+#include "gp/latent/tether.hpp"
 #include "gp/local/local_mixture.hpp"
 
 namespace kernfold {
@@ -40,6 +39,9 @@ void bind_placing(py::module_& m) {
           },
           array("Y"), py::arg("left_out"), py::arg("most"), py::arg("moments"), ReleaseGil());
 
+  py::class_<Tether>(m, "Tether", py::module_local())
+      .def(py::init<RowMatrixView, RowMatrixView>())
+      .def("hold", &Tether::hold, ReleaseGil());
   bind_part<KernelRidgeLatents, LatentMap, std::shared_ptr<Cholesky>, double, Index>(
       m, "KernelRidgeLatents");
   py::classh<NetworkLatents, LatentMap>(m, "NetworkLatents", py::module_local())
@@ -55,19 +57,6 @@ void bind_placing(py::module_& m) {
           ReleaseGil());
 }
 
-void bind_units(py::module_& m) {
-  m.def("to_model_units", &to_model, array("X"), py::arg("mean"), py::arg("scale"), ReleaseGil());
-  m.def("to_data_units", &to_data, array("Y"), py::arg("mean"), py::arg("scale"), ReleaseGil());
-  m.def("project_centred", &project, array("X"), py::arg("mean"), array("W"), ReleaseGil());
-}
-
-void bind_draws(py::module_& m) {
-  py::class_<DrawRequest>(m, "DrawRequest", py::module_local())
-      .def(py::init<Index, Index, std::uint64_t>());
-  m.def("draw_local", &draw_local, ReleaseGil());
-  m.def("draw_patches", &draw_patches, ReleaseGil());
-}
-
-const Binder placing_binder(bind_placing), draws_binder(bind_draws), units_binder(bind_units);
+const Binder placing_binder(bind_placing);
 }  // namespace
 }  // namespace kernfold

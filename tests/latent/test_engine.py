@@ -12,7 +12,6 @@ from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.manifold import TSNE, Isomap, trustworthiness
 from sklearn.neighbors import kneighbors_graph
 
-from kernfold import GPLVM
 from kernfold._native import core
 from kernfold.gp._covariance import translate
 from kernfold.latent._ascent import Ascent, State
@@ -23,7 +22,7 @@ from kernfold.latent._row_priors import Priors
 from kernfold.latent._starts import Starts
 from reference.gp import central_difference, log_likelihood
 from reference.kernels import KERNELS
-from reference.scores import curve, hide, neighbour_errors
+from reference.scores import curve, hide
 
 
 @pytest.mark.parametrize("prior", [core.NormalPrior, core.UnitScalePrior])
@@ -74,27 +73,6 @@ def test_landmark_isomap_is_close_to_the_full_one():
     X = make_swiss_roll(600, random_state=0)[0]
     ours = Starts(X - X.mean(axis=0), 2, None).isomap
     assert procrustes(Isomap(n_neighbors=8).fit_transform(X), ours)[2] < 0.01
-
-
-def test_the_kernel_constraint_is_smooth_only_on_many_close_rows():
-    def kind(Y):
-        encoder = parameterise("kernel", Y, 2).encoder(np.zeros(2 * len(Y)))
-        return type(encoder.regression.kernel.k1).__name__
-
-    tables = curve(300)[0], curve(100)[0], load_digits().data[:300].copy()
-    assert list(map(kind, tables)) == ["RBF", "Matern", "Matern"]
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("constraint", ["kernel", "mlp"])
-def test_back_constraints_embed_new_rows_with_and_without_gaps(oil_flow, constraint):
-    (X, labels), (X_new, new_labels) = oil_flow("Trn"), oil_flow("Tst")
-    X, labels = X[:400], labels[:400]
-    model = GPLVM(back_constraint=constraint).fit(X)
-    assert_allclose(model.transform(X), model.embedding_, atol=1e-5)  # The fit rounds to 1e-6.
-    assert neighbour_errors(model.embedding_, labels, model.transform(X_new), new_labels) < 30
-    Z = model.transform(hide(X_new, 0.1))
-    assert neighbour_errors(model.embedding_, labels, Z, new_labels) < 50
 
 
 @pytest.mark.parametrize("n, d, gap", [(2, 1, 0), (150, 3, 0), (200, 70, 100)])

@@ -1,19 +1,20 @@
 """Ways to parameterise latents: freely, or as a smooth function of their rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
+from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
 from kernfold._native import core, matmul
 from kernfold._subspace import principal_subspace
-from kernfold._validation import Array
+from kernfold._validation import Array, Cached
 from kernfold.gp._posterior import Posterior
 from kernfold.latent._descent import Box, smoother
 from kernfold.latent._starts import squared_distances
 
-_SPARSE, _FEWEST_FOR_SMOOTH = 0.3, 250
+_RIDGE = 0.3
 _HIDDEN, _NETWORK_INPUTS = 48, 64
 
 
@@ -37,46 +38,58 @@ class Free:
 
 
 @dataclass(eq=False)
-class KernelEncoder:
-    regression: Posterior
+class Encoder(Cached):
+    """A smooth map from rows to latents, held near the latents of the training `rows` if given."""
+
+    rows: Array | None = field(default=None, kw_only=True)
 
     def __call__(self, Y: Array) -> Array:
+        guesses = self._guess(Y)
+        return guesses if self.rows is None else self._tether.hold(Y, guesses)
+
+    def _guess(self, Y: Any) -> Array:
+        raise NotImplementedError
+
+    @cached_property
+    def _tether(self) -> Any:
+        return core.Tether(self.rows, self._guess(self.rows))
+
+
+@dataclass(eq=False)
+class KernelEncoder(Encoder):
+    regression: Posterior
+
+    def _guess(self, Y: Array) -> Array:
         return self.regression.predict(Y)[0]
 
 
 class KernelConstraint(Free):
     """Kernel ridge regression from the rows, with a length scale of their median distance.
 
-    A rough kernel with a small ridge can reach any latents at all. The layout then tears as a free
-    one does, and new rows fall into the tears. So the kernel is smooth, unless the rows are few, or
-    so sparse that even their nearest are far; a smooth one then places new rows worse.
+    The kernel is smooth and the ridge large, or it could reach any latents and constrain nothing.
     """
 
     def __init__(self, Y: Array, n_components: int) -> None:
         distances = squared_distances(Y[:: 1 + len(Y) // 500])
         width = np.sqrt(np.median(distances[distances > 0])) if distances.any() else 1.0
-        nearest = np.sqrt(np.median(np.where(distances > 0, distances, np.inf).min(axis=1)))
-        if len(Y) >= _FEWEST_FOR_SMOOTH and nearest < _SPARSE * width:
-            signal, ridge = RBF(width, "fixed"), 0.3
-        else:
-            signal, ridge = Matern(width, "fixed", nu=1.5), 1e-3
-        self._kernel = signal + WhiteKernel(ridge, "fixed")
+        self._kernel = RBF(width, "fixed") + WhiteKernel(_RIDGE, "fixed")
         self._Y, self._shape = Y, (len(Y), n_components)
         factor = Posterior(self._kernel, Y, np.zeros(self._shape)).factor
-        self.map = core.KernelRidgeLatents(factor, ridge, n_components)
+        self.map = core.KernelRidgeLatents(factor, _RIDGE, n_components)
 
     def encoder(self, parameters: Array) -> KernelEncoder:
-        return KernelEncoder(Posterior(self._kernel, self._Y, parameters.reshape(self._shape)))
+        regression = Posterior(self._kernel, self._Y, parameters.reshape(self._shape))
+        return KernelEncoder(regression, rows=self._Y)
 
 
 @dataclass(eq=False)
-class NetworkEncoder:
+class NetworkEncoder(Encoder):
     axes: Array
     weights: Array
     n_hidden: int
     n_components: int
 
-    def __call__(self, Y: Array) -> Array:
+    def _guess(self, Y: Array) -> Array:
         network = core.NetworkLatents(matmul(Y, self.axes), self.n_hidden, self.n_components)
         return network.latents(self.weights)
 
@@ -86,7 +99,8 @@ class NetworkConstraint(Free):
 
     def __init__(self, Y: Array, n_components: int) -> None:
         values, axes = principal_subspace(Y, min(_NETWORK_INPUTS, *Y.shape))
-        self._axes, self._q = axes * np.sqrt(len(Y) / values / values.sum()), n_components
+        self._Y, self._q = Y, n_components
+        self._axes = axes * np.sqrt(len(Y) / values / values.sum())
         self.map = core.NetworkLatents(matmul(Y, self._axes), _HIDDEN, n_components)
 
     def box(self, latents: Array) -> Box:
@@ -98,7 +112,7 @@ class NetworkConstraint(Free):
         return None
 
     def encoder(self, parameters: Array) -> NetworkEncoder:
-        return NetworkEncoder(self._axes, parameters, _HIDDEN, self._q)
+        return NetworkEncoder(self._axes, parameters, _HIDDEN, self._q, rows=self._Y)
 
 
 def parameterise(back_constraint: Any, Y: Array, n_components: int) -> Free:
