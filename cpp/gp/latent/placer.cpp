@@ -13,6 +13,9 @@ constexpr Index kMaxRowsPerTask = 64, kMaxRounds = 100;
 // After this many evaluations, a descent is dropped if going on at its last pace for as many again
 // would not catch up with the best of its row.
 constexpr Index kRoundsOfGrace = 4;
+
+// It is also dropped once it has come this near to the best, as a share of the anchors' spacing.
+constexpr double kMerged = 0.25;
 }  // namespace
 
 RowPlacer::RowPlacer(std::shared_ptr<const Posterior> posterior, RowMatrixView anchors)
@@ -25,16 +28,11 @@ std::pair<Vector, RowMatrix> RowPlacer::evaluate(Posterior::Batch& batch, RowMat
   Vector loss(Y.rows()), d_variance(Y.rows());
   for (Index i = 0; i < Y.rows(); ++i) {
     const double c = std::max(variance[i], 1e-14);
-    double misfit = 0, observed = 0, length = 0;
-    for (Index j = 0; j < Y.cols(); ++j) {
-      const bool seen = !std::isnan(Y(i, j));
-      const double residual = seen ? mean(i, j) - Y(i, j) : 0;
-      d_mean(i, j) = residual / c;
-      misfit += residual * residual / c;
-      observed += seen;
-    }
-    for (Index q = 0; q < X.cols(); ++q) length += X(i, q) * X(i, q);
-    loss[i] = (misfit + observed * std::log(c) + length) / 2;
+    const auto y = Y.row(i).array();
+    d_mean.row(i) = (y == y).select(mean.row(i).array() - y, 0.0);
+    const double misfit = d_mean.row(i).squaredNorm() / c, observed = (y == y).count();
+    d_mean.row(i) *= 1 / c;
+    loss[i] = (misfit + observed * std::log(c) + X.row(i).squaredNorm()) / 2;
     d_variance[i] = (observed - misfit) / (2 * c);
   }
   return {loss, batch.pull_back(d_mean, d_variance) + X};
@@ -84,7 +82,10 @@ RowMatrix RowPlacer::place_few(RowMatrixView Y, Index starts, Posterior::Batch& 
       const double now = descent->search.value();
       const bool review = round % kRoundsOfGrace == 0;
       const bool hopeless = review && round > 0 && now - (earlier - now) > least[descent->row];
-      if (descent->search.running() && !hopeless)
+      const double apart =
+          (descent->search.solution().transpose() - best.row(descent->row)).squaredNorm();
+      const bool merged = now > least[descent->row] && apart < kMerged * anchors_.spacing();
+      if (descent->search.running() && !hopeless && !merged)
         active[kept++] = {descent, review ? now : earlier};
     }
     active.resize(kept);
