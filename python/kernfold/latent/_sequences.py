@@ -26,6 +26,14 @@ def split(rows: Any, lengths: Indices) -> list[Array]:
     return np.split(rows, np.cumsum(lengths)[:-1])
 
 
+def split_observed(Y: Array, lengths: Indices) -> list[Array]:
+    """The sequences, each of which must have a value."""
+    for number, rows in enumerate(sequences := split(Y, lengths)):
+        if np.isnan(rows).all():
+            raise ValueError(f"Sequence {number} is all NaN, in every column that is not constant.")
+    return sequences
+
+
 def correlation_time(Y: Array, lengths: Indices) -> int:
     """Frames until the autocorrelation halves: about a sixth of the period of a cycle.
 
