@@ -75,7 +75,7 @@ if __name__ == "__main__":
         (["07_01"], 2, ["07_02"]),
         (walks.TRAINING, 4, ["35_01", "35_07"]),
         (walks.TRAINING, 4, ["07_02"]),
-        (["35_02", "10_04", "07_01"], 4, ["16_15"]),
+        *((training, 4, held_out) for training, held_out in STRANGERS),
     ]:
         errors = walks.posing_errors(
             ScaledGPLVM(), motions(training, step), motions(held_out, step)

@@ -96,25 +96,6 @@ void bind_sequences(py::module_& m) {
       .def("sample", &Forecaster::sample, ReleaseGil());
 }
 
-using Function = std::function<Matrix(const Vector& pose)>;
-
-// It keeps the GIL, which it would need again every few microseconds for the constraint.
-auto solve_pose(const PoseLoss& loss, const Function& miss, const Function& jacobian,
-                const Vector& start) {
-  const Index d = loss.count_features();
-  require(miss && jacobian && start.size() > d, "A constraint and a whole start are needed.");
-  const auto slopes = [&](const Vector& point) {
-    const Matrix J = jacobian(point.head(d));
-    require(J.cols() == d, "The Jacobian must have a column for each feature.");
-    Matrix slopes = Matrix::Zero(point.size(), J.rows());
-    slopes.topRows(d) = J.transpose();
-    return slopes;
-  };
-  const auto misses = [&](const Vector& point) { return Vector(miss(point.head(d)).reshaped()); };
-  const auto found = minimise_constrained({std::cref(loss), misses, slopes}, start);
-  return std::tuple{found.x, found.loss, found.residual, found.reached};
-}
-
 void bind_posing(py::module_& m) {
   using Parts = std::tuple<std::shared_ptr<Posterior>, std::vector<Index>, Vector, Vector, double>;
   py::class_<PoseLoss>(m, "PoseLoss", py::module_local())
@@ -129,7 +110,13 @@ void bind_posing(py::module_& m) {
              const Expansion at = self(point);
              return std::pair{at.value, at.gradient};
            })
-      .def("solve", &solve_pose);
+      // It keeps the GIL, which it would need again every few microseconds for the constraint.
+      .def("solve", [](const PoseLoss& self, decltype(RowConstraint::miss) miss,
+                       decltype(RowConstraint::jacobian) jacobian, Vector mean, Vector scales,
+                       const Vector& start) {
+        const auto found = solve_pose(self, {miss, jacobian, mean, scales}, start);
+        return std::tuple{found.x, found.loss, found.residual, found.reached};
+      });
 }
 
 const Binder dynamics_binder([](py::module_& m) {

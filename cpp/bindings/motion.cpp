@@ -1,7 +1,9 @@
 #include "bindings/bindings.hpp"
 #include "motion/amc.hpp"
+#include "motion/asf.hpp"
 #include "motion/features.hpp"
-#include "motion/kinematics.hpp"
+#include "motion/gaps.hpp"
+#include "motion/joints.hpp"
 
 namespace kernfold {
 namespace {
@@ -25,19 +27,44 @@ Kinematics make_kinematics(const std::vector<Index>& parents, RowMatrixView geom
   return {std::move(bones), origin, unit};
 }
 
+// The bones in the form that make_kinematics() takes, and the rest of the file.
+auto read_asf(std::string_view text) {
+  const AsfFile file = parse_asf(text);
+  std::vector<Index> parents;
+  std::vector<std::vector<Index>> freedoms;
+  RowMatrix geometry(file.bones.size(), 13);
+  for (const Bone& bone : file.bones) {
+    geometry.row(parents.size()) << bone.axes.row(0), bone.axes.row(1), bone.axes.row(2),
+        bone.direction.transpose(), bone.length;
+    parents.push_back(bone.parent);
+    freedoms.emplace_back();
+    for (const Freedom freedom : bone.freedoms) freedoms.back().push_back(Index(freedom));
+  }
+  const RowMatrix limits =
+      Eigen::Map<const RowMatrix>(file.limits.data(), file.limits.size() / 2, 2);
+  return std::tuple{file.names,          parents,          geometry,    freedoms, limits,
+                    Vector(file.origin), file.length_unit, file.radians};
+}
+
 void bind_motion(py::module_& m) {
   py::class_<Kinematics>(m, "Kinematics", py::module_local())
       .def(py::init(&make_kinematics))
       .def("positions", &Kinematics::positions, array("motion"), ReleaseGil())
-      .def("linearise", &Kinematics::linearise, array("pose"), py::arg("joints"));
+      .def("jacobian", &Kinematics::jacobian, array("pose"), py::arg("joints"));
+  py::class_<JointMap>(m, "JointMap", py::module_local())
+      .def(py::init<Kinematics, Vector, std::vector<Index>, std::vector<Index>, Index>())
+      .def("values", &JointMap::values, array("rows"), ReleaseGil())
+      .def("jacobian", &JointMap::jacobian, array("row"));
+  m.def("spread_frames", &spread_frames, array("values"), array("frames"), py::arg("step"),
+        ReleaseGil());
 
+  m.def("parse_asf", &read_asf, ReleaseGil());
   m.def(
       "parse_amc",
       [](std::string_view text, const std::vector<std::string>& bones,
          const std::vector<Index>& widths) {
         AmcFile file = parse_amc(text, bones, widths);
-        using Numbers = Eigen::Matrix<std::int64_t, Eigen::Dynamic, 1>;
-        Numbers frames = Eigen::Map<Numbers>(file.frames.data(), file.frames.size());
+        FrameNumbers frames = Eigen::Map<FrameNumbers>(file.frames.data(), file.frames.size());
         return std::tuple{std::move(frames), std::move(file.values), file.radians, file.frame_rate};
       },
       ReleaseGil());

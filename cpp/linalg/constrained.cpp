@@ -91,24 +91,29 @@ class Search {
   // Whether even a linear constraint would need an absurd move, whatever the units of its values.
   bool hopeless() { return spread(1e-12).whiten(at_.miss).norm() > kHopeless; }
 
-  // The force times the constraint's curvature, by symmetric rank-one updates. Without it, steps
-  // overshoot wherever the constraint pulls hard.
+  // The curvature of the penalty: stiffness J J', and the force times the constraint's own, by
+  // symmetric rank-one updates. Without that, steps overshoot wherever the constraint pulls hard.
   Matrix curvature() const {
-    Matrix S = Matrix::Zero(J_.rows(), J_.rows());
+    Matrix left(J_.rows(), J_.cols() + secants_.size()), right(left.rows(), left.cols());
+    const Index first = J_.cols();
+    left.leftCols(first) = stiffness_ * J_, right.leftCols(first) = J_;
     const Vector pull = force();
+    Index count = first;
     for (const auto& [step, change] : secants_) {
-      const Vector r = change.lazyProduct(pull) - S.lazyProduct(step);
+      auto r = right.col(count);
+      r = change.lazyProduct(pull);
+      for (Index i = first; i < count; ++i) r -= right.col(i).dot(step) * left.col(i);
       if (std::abs(r.dot(step)) > 0.05 * r.norm() * step.norm())
-        S += (r / r.dot(step)).lazyProduct(r.transpose());
+        left.col(count++) = r / r.dot(step);
     }
-    return S;
+    return product_nt(left.leftCols(count), right.leftCols(count));
   }
 
   void descend() {
     for (Index i = 0; i < kMaxSteps; ++i) {
       check_interrupt();
-      const Matrix H = at_.loss.hessian, rest = curvature() + stiffness_ * product_nt(J_, J_);
-      for (Index tries = 0; !factor_.factor((1 + damping_) * H + rest); ++tries) {
+      const Matrix rest = curvature();
+      for (Index tries = 0; !factor_.factor((1 + damping_) * at_.loss.hessian + rest); ++tries) {
         if (tries == 50) return;
         damping_ = 3 * damping_ + 1;
       }

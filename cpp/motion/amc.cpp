@@ -6,41 +6,12 @@
 #include <unordered_map>
 
 #include "linalg/parallel.hpp"
+#include "motion/words.hpp"
 
 namespace kernfold {
 namespace {
-using Words = std::vector<std::string_view>;
+using namespace acclaim;
 constexpr std::int64_t kFarthestFrame = std::int64_t(1) << 62;  // So that differences fit.
-
-// The format counts commas and brackets as white space.
-bool is_blank(char c) {
-  return static_cast<unsigned char>(c) <= ' ' ? c != '\0' : c == ',' || c == '(' || c == ')';
-}
-
-void split(std::string_view line, Words& words) {
-  words.clear();
-  line = line.substr(0, line.find('#'));
-  for (size_t begin = 0, end; begin < line.size(); begin = end + 1) {
-    for (end = begin; end < line.size() && !is_blank(line[end]);) ++end;
-    if (end > begin) words.push_back(line.substr(begin, end - begin));
-  }
-}
-
-template <class Number>
-std::optional<Number> parse(std::string_view word) {
-  if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
-  Number number;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
-  return number;
-}
-
-// A short, printable form of a word from the file.
-std::string quoted(std::string_view word) {
-  std::string shown(word.substr(0, 40));
-  for (char& c : shown) c = ' ' <= c && c <= '~' ? c : '?';
-  return "'" + shown + "'";
-}
 
 template <class Number>
 void append(std::string& text, Number number) {
@@ -62,14 +33,7 @@ class Parser {
   }
 
   AmcFile run(std::string_view text) {
-    Words words;
-    for (size_t begin = 0, end, line = 1; begin < text.size(); begin = end + 1, ++line) {
-      end = std::min(text.find('\n', begin), text.size());
-      split(text.substr(begin, end - begin), words);
-      if (words.empty()) continue;
-      line_ = line;
-      read_line(words);
-    }
+    for_each_line(text, [&](size_t line, const Words& words) { line_ = line, read_line(words); });
     if (file_.frames.empty()) fail("the file ends before its first frame.");
     require_whole_frame("The file seems to be cut off.");
     file_.values = Eigen::Map<RowMatrix>(values_.data(), file_.frames.size(), channels_);
@@ -77,9 +41,7 @@ class Parser {
   }
 
  private:
-  [[noreturn]] void fail(const std::string& message) const {
-    throw std::invalid_argument("line " + std::to_string(line_) + ": " + message);
-  }
+  [[noreturn]] void fail(const std::string& message) const { fail_at(line_, message); }
 
   void read_line(const Words& words) {
     if (words[0][0] == ':') return read_keyword(words);

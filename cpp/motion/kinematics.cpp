@@ -6,11 +6,8 @@
 
 namespace kernfold {
 namespace {
-constexpr double kDegree = EIGEN_PI / 180;
 constexpr Index kFramesPerTask = 128;
 
-bool shifts(Freedom freedom) { return freedom <= Freedom::kTz; }
-bool turns(Freedom freedom) { return !shifts(freedom) && freedom != Freedom::kLength; }
 int axis_of(Freedom freedom) { return static_cast<int>(freedom) % 3; }
 
 // frame <- frame R, where R turns about one coordinate axis.
@@ -26,6 +23,13 @@ Kinematics::Kinematics(std::vector<Bone> bones, const Eigen::Vector3d& origin, d
   for (Index b = 0; b < count_bones(); ++b) {
     require(-1 <= bones_[b].parent && bones_[b].parent < b, "A bone must come after its parent.");
     first_channels_.push_back(first_channels_.back() + bones_[b].freedoms.size());
+  }
+  for (Index b = count_bones() - 1; b >= 0; --b) {  // Children first, while parents are as given.
+    Bone& bone = bones_[b];
+    if (bone.parent < 0) continue;
+    bone.direction = bone.axes.transpose() * bone.direction;
+    if (const Bone& parent = bones_[bone.parent]; parent.parent >= 0)
+      bone.axes = parent.axes.transpose() * bone.axes;
   }
 }
 
@@ -50,9 +54,9 @@ void Kinematics::place(const double* pose, Figure& figure) const {
     const Bone& bone = bones_[b];
     const Index first = first_channels_[b], last = first_channels_[b + 1] - 1;
     const bool root = bone.parent < 0;
-    const Eigen::Matrix3d rest = root ? bone.axes : placed[bone.parent].turn * bone.axes;
-    Eigen::Matrix3d frame = rest;
+    const Eigen::Matrix3d rest = root ? bone.axes : placed[bone.parent].frame * bone.axes;
     Placement& own = placed[b];
+    Eigen::Matrix3d& frame = own.frame = rest;
     own.start = root ? origin_ : placed[bone.parent].end;
     Index stretch = -1;
     for (Index c = last; c >= first; --c) {  // The last turn is the leftmost factor.
@@ -67,8 +71,7 @@ void Kinematics::place(const double* pose, Figure& figure) const {
         stretch = c;
       }
     }
-    own.turn = root ? frame : frame * bone.axes.transpose();
-    const Eigen::Vector3d along = own.turn * bone.direction;
+    const Eigen::Vector3d along = frame * bone.direction;
     if (stretch >= 0) axes.col(stretch) = along;
     own.end = own.start + (stretch >= 0 ? pose[stretch] : bone.length) * along;
   }
@@ -90,19 +93,16 @@ RowMatrix Kinematics::positions(RowMatrixView motion) const {
   return ends;
 }
 
-std::pair<Vector, RowMatrix> Kinematics::linearise(VectorView pose,
-                                                   const std::vector<Index>& joints) const {
+RowMatrix Kinematics::jacobian(VectorView pose, const std::vector<Index>& joints) const {
   require(pose.size() == count_channels(), "A pose needs one value for each channel.");
   Figure figure(*this);
   place(pose.data(), figure);
   const auto& placed = figure.placed;
 
-  Vector ends(3 * joints.size());
-  RowMatrix J = RowMatrix::Zero(ends.size(), count_channels());
+  RowMatrix J = RowMatrix::Zero(3 * joints.size(), count_channels());
   Index row = 0;
   for (const Index joint : joints) {
     require(0 <= joint && joint < count_bones(), "No such joint.");
-    ends.segment<3>(row) = unit_ * placed[joint].end;
     for (Index b = joint; b >= 0; b = bones_[b].parent) {
       const Eigen::Vector3d lever = kDegree * (placed[joint].end - placed[b].start);
       for (Index c = first_channels_[b]; c < first_channels_[b + 1]; ++c) {
@@ -113,6 +113,6 @@ std::pair<Vector, RowMatrix> Kinematics::linearise(VectorView pose,
     }
     row += 3;
   }
-  return {std::move(ends), std::move(J)};
+  return J;
 }
 }  // namespace kernfold

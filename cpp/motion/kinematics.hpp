@@ -7,6 +7,9 @@
 namespace kernfold {
 // What one channel of a motion does to its bone. Angles are in degrees.
 enum class Freedom { kTx, kTy, kTz, kRx, kRy, kRz, kLength };
+constexpr bool shifts(Freedom freedom) { return freedom <= Freedom::kTz; }
+constexpr bool turns(Freedom freedom) { return !shifts(freedom) && freedom != Freedom::kLength; }
+constexpr double kDegree = EIGEN_PI / 180;
 
 struct Bone {
   Index parent;               // An earlier bone, or -1 for the root.
@@ -31,12 +34,12 @@ class Kinematics {
   // The end of every bone, (frames, 3 bones), for motion (frames, channels).
   RowMatrix positions(RowMatrixView motion) const;
 
-  // The ends of some bones, (3 joints), and their derivatives by the channels of the pose.
-  std::pair<Vector, RowMatrix> linearise(VectorView pose, const std::vector<Index>& joints) const;
+  // The derivatives of some bones' ends by the channels of a pose: (3 joints, channels).
+  RowMatrix jacobian(VectorView pose, const std::vector<Index>& joints) const;
 
  private:
   struct Placement {
-    Eigen::Matrix3d turn;
+    Eigen::Matrix3d frame;  // G C M
     Eigen::Vector3d start, end;
   };
 
@@ -49,7 +52,7 @@ class Kinematics {
 
   void place(const double* pose, Figure& figure) const;
 
-  std::vector<Bone> bones_;
+  std::vector<Bone> bones_;  // With axes in the parent's frame, and directions in their own.
   std::vector<Index> first_channels_;  // Of each bone, and then their total.
   Eigen::Vector3d origin_;
   double unit_;

@@ -15,6 +15,7 @@ HABITS = {
     "cr": lambda text: text.replace("\n", "\r"),
     "byte-order mark": lambda text: "\ufeff" + text,
     "tabs": lambda text: text.replace(" ", "\t"),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "upper case": str.upper,
     "blank lines": lambda text: "\n" + text.replace("\n", "\n \n"),
     "no last line end": str.rstrip,

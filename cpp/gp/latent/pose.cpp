@@ -59,4 +59,30 @@ Expansion PoseLoss::operator()(const Vector& point) const {
   }
   return at;
 }
+
+ConstrainedSolution solve_pose(const PoseLoss& loss, const RowConstraint& constraint,
+                               const Vector& start) {
+  const Vector& scales = constraint.scales;
+  std::vector<Index> free;
+  for (Index j = 0; j < scales.size(); ++j)
+    if (scales[j] > 0) free.push_back(j);
+  const Index d = loss.count_features();
+  require(constraint.miss && constraint.jacobian && constraint.mean.size() == scales.size() &&
+              Index(free.size()) == d && start.size() > d,
+          "A constraint, the pose's units and a whole start are needed.");
+  const auto row_at = [&](const Vector& point) {
+    Vector row = constraint.mean;
+    for (Index i = 0; i < d; ++i) row[free[i]] += scales[free[i]] * point[i];
+    return row;
+  };
+  const auto miss = [&](const Vector& point) { return constraint.miss(row_at(point)); };
+  const auto slopes = [&](const Vector& point) {
+    const RowMatrix J = constraint.jacobian(row_at(point));
+    require(J.cols() == scales.size(), "The Jacobian must have a column for each feature.");
+    Matrix slopes = Matrix::Zero(point.size(), J.rows());
+    for (Index i = 0; i < d; ++i) slopes.row(i) = scales[free[i]] * J.col(free[i]);
+    return slopes;
+  };
+  return minimise_constrained({std::cref(loss), miss, slopes}, start);
+}
 }  // namespace kernfold

@@ -32,4 +32,16 @@ class PoseLoss {
   double caution_;
   Index size_;
 };
+
+// A constraint on rows in the data's units. The columns with a positive scale are those of the
+// pose, (row - mean) / scale, and the others stay at their means.
+struct RowConstraint {
+  std::function<Vector(const Vector& row)> miss;
+  std::function<RowMatrix(const Vector& row)> jacobian;  // (miss, columns)
+  Vector mean, scales;
+};
+
+// The point of least loss, near `start`, whose pose meets the constraint.
+ConstrainedSolution solve_pose(const PoseLoss& loss, const RowConstraint& constraint,
+                               const Vector& start);
 }  // namespace kernfold

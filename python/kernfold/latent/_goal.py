@@ -9,9 +9,14 @@ from kernfold._validation import Array
 
 
 class Goal:
-    """How far a row is from meeting every constraint. `row` is any typical one."""
+    """How far a row is from meeting every constraint.
 
-    def __init__(self, constraint: Any, target: Any, jacobian: Any, row: Array) -> None:
+    `row` is any typical one, and `scales` are usual moves, which are 0 for columns that stay put.
+    """
+
+    def __init__(
+        self, constraint: Any, target: Any, jacobian: Any, row: Array, scales: Array
+    ) -> None:
         several = isinstance(constraint, list | tuple)
         self._functions = list(constraint) if several else [constraint]
         if not self._functions or not all(map(callable, self._functions)):
@@ -31,15 +36,16 @@ class Goal:
         size = sum(len(_values(function, row)) for function in self._functions)
         if len(target) != size:
             raise ValueError(f"The constraint gives {size} values, but target has {len(target)}.")
-        self._pinned = ~np.isnan(target)
-        self._target = target[self._pinned]
-        self.size = len(self._target)
-        if not self._pinned.any() or np.isinf(target).any():
+        pinned = ~np.isnan(target)
+        if not pinned.any() or np.isinf(target).any():
             raise ValueError("target must have a value that is not NaN, and none that is infinite.")
+        self._pinned = slice(None) if pinned.all() else pinned
+        self._target, self._count, self._scales = target[pinned], size, scales
+        self.size = len(self._target)
 
     def miss(self, row: Array) -> Array:
-        values = np.concatenate([_values(function, row) for function in self._functions])
-        if len(values) != len(self._pinned):
+        values = _joined([_values(function, row) for function in self._functions])
+        if len(values) != self._count:
             raise ValueError("The constraint must always give the same number of values.")
         return values[self._pinned] - self._target
 
@@ -53,19 +59,22 @@ class Goal:
         values = np.hstack([function._of_rows(rows) for function in self._functions])
         return values[:, self._pinned] - self._target
 
-    def slopes(self, row: Array, scales: Array) -> Array:
-        """Derivatives by the row in steps of `scales`, which are 0 for columns that stay put."""
+    def slopes(self, row: Array) -> Array:
         blocks = [
-            _differences(function, row, scales) if own is None else _checked(own, row) * scales
+            _differences(function, row, self._scales) if own is None else _checked(own, row)
             for function, own in zip(self._functions, self._jacobians, strict=True)
         ]
-        slopes = np.concatenate(blocks)
-        if len(slopes) != len(self._pinned):
+        slopes = _joined(blocks)
+        if len(slopes) != self._count:
             raise ValueError(
                 f"The Jacobian has {len(slopes)} rows, but the constraint gives "
-                f"{len(self._pinned)} values."
+                f"{self._count} values."
             )
         return slopes[self._pinned]
+
+
+def _joined(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _values(function: Callable[[Array], Any], row: Array) -> Array:
@@ -73,7 +82,7 @@ def _values(function: Callable[[Array], Any], row: Array) -> Array:
 
 
 def _checked(jacobian: Callable[[Array], Any], row: Array) -> Array:
-    J = np.asarray(jacobian(row.copy()), dtype=np.float64)
+    J = np.array(jacobian(row.copy()), dtype=np.float64)
     if J.shape[-1:] != row.shape:
         raise ValueError(f"The Jacobian must have {len(row)} columns; got shape {J.shape}.")
     return J.reshape(-1, len(row))
@@ -85,5 +94,5 @@ def _differences(function: Callable[[Array], Any], row: Array, scales: Array) ->
     steps = moved[np.arange(len(free)), free] - row[free]
     values = np.array([np.array(function(one)) for one in moved]).reshape(len(free), -1)
     slopes = np.zeros((len(here), len(row)))
-    slopes[:, free] = (values - here).T * (scales[free] / steps)
+    slopes[:, free] = (values - here).T / steps
     return slopes

@@ -1,5 +1,6 @@
 """Set up the search for a pose in one style or a blend of two."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from kernfold.latent._starts import squared_distances
 from kernfold.latent._units import Units
 from kernfold.latent._weighted import held_out_errors
 
+STRANGENESS = 0.15
 _CAUTION = 50.0
 _STARTS, _MOST_CANDIDATES = 3, 512
 _POOLED = 5  # About how many similar poses make a typical one.
@@ -49,10 +51,14 @@ class PoseResult:
 
 @dataclass(eq=False)
 class Style(Cached):
-    """A fitted model, and how new poses scatter about its predictions."""
+    """A fitted model, and how new poses scatter about its predictions.
+
+    `strangeness` is the weight that this scatter gives to how the training styles differ.
+    """
 
     decoder: Decoder
     units: Units
+    strangeness: float = 0.0
 
     @cached_property
     def alone(self) -> "Blend":
@@ -74,7 +80,7 @@ class Style(Cached):
         """Of those errors, in the model's units. Their correlations are noisy, and so halved."""
         rows, errors = self.decoder.posterior.outputs, held_out_errors(self.decoder)
         C = (matmul(errors.T, errors) + 0.03 * matmul(rows.T, rows)) / len(rows)
-        return (C + np.diag(C.diagonal())) / 2
+        return (C + np.diag(C.diagonal())) / 2 + self.strangeness * _style_scatter(_some(rows))
 
     @cached_property
     def typical(self) -> Posterior:
@@ -95,12 +101,13 @@ class Style(Cached):
         return Posterior(known.kernel, known.inputs, pooled)
 
     @cached_property
-    def candidates(self) -> tuple[Array, Array, Indices]:
-        """Training poses to start from, their latents, and the three that are most like each."""
-        some = slice(None, None, 1 + (len(self.decoder.latents) - 1) // _MOST_CANDIDATES)
-        rows = self.decoder.posterior.outputs[some]
+    def candidates(self) -> tuple[Array, Array, Indices, float]:
+        """Training poses to start from, their latents, the three that are most like each, and the
+        squared distance between latents within which a second start would add nothing.
+        """
+        rows, latents = _some(self.decoder.posterior.outputs), _some(self.decoder.latents)
         neighbours = np.argsort(self._distances(rows), axis=1)[:, :3]
-        return self.units.to_data(rows), self.decoder.latents[some], neighbours
+        return self.units.to_data(rows), latents, neighbours, 0.25 * latents.var()
 
     def locate(self, pose: Array) -> Array:
         return self.decoder.place(self.units.to_model(pose[np.newaxis]))[0]
@@ -112,8 +119,27 @@ class Style(Cached):
         return squared_distances(rows / np.sqrt(self.covariance.diagonal()))
 
 
+def _some(rows: Array) -> Array:
+    return rows[:: 1 + (len(rows) - 1) // _MOST_CANDIDATES]
+
+
+def _style_scatter(rows: Array) -> Array:
+    """The covariance of each pose's difference from the most similar one a third of the rows away.
+
+    That is mostly another take or walker, so a stranger's pose bends the way that walkers differ.
+    Large differences count less, or a known style's poses would slide towards a far one.
+    """
+    apart, order = squared_distances(rows / (rows.std(axis=0) + 1e-300)), np.arange(len(rows))
+    apart[3 * np.abs(order[:, np.newaxis] - order) < len(rows)] = np.inf
+    least = apart.min(axis=1, keepdims=True) + 1e-12
+    differences = (rows - rows[apart.argmin(axis=1)]) * np.minimum(
+        np.quantile(least, 0.25) / least, 1
+    )
+    return matmul(differences.T, differences) / len(rows)
+
+
 class _Found(NamedTuple):
-    point: Array
+    point: Any
     loss: float
     residual: float
     reached: bool
@@ -133,10 +159,10 @@ class Blend:
     def __init__(self, styles: list[Style], shares: list[float]) -> None:
         self._styles, self._shares = styles, np.array(shares)
         self._used = [style for style, share in zip(styles, shares, strict=True) if share > 0]
-        self._mean = self._shares @ [style.units.mean for style in styles]
-        self._scales = self._shares @ [style.units.scale for style in styles]
-        self._free = self._scales > 0
-        self._steps = scales = self._scales[self._free]
+        self.mean = self._shares @ [style.units.mean for style in styles]
+        self.scales = self._shares @ [style.units.scale for style in styles]
+        self._free = self.scales > 0
+        self._steps = scales = self.scales[self._free]
         d = len(scales)
         require_memory(12.0 * d * d, f"Posing {d:,} features", "Fit fewer columns.")
 
@@ -145,30 +171,27 @@ class Blend:
             ratios = style.units.scale[self._free] / scales
             own, ratios = np.flatnonzero(ratios), ratios[ratios > 0]
             covariance[np.ix_(own, own)] += share * style.covariance * np.outer(ratios, ratios)
-            offset = (style.units.mean - self._mean)[self._free] / scales
+            offset = (style.units.mean - self.mean)[self._free] / scales
             parts.append((style.typical.native, own, ratios, offset, share))
         self._covariance = covariance
         self.loss = core.PoseLoss(parts, covariance, _CAUTION)
 
     def solve(self, goal: Goal, start: Any) -> PoseResult:
-        def miss(point: Array) -> Array:
-            return goal.miss(self._pose(point))
-
-        def slopes(point: Array) -> Array:
-            return goal.slopes(self._pose(point), self._scales)[:, self._free]
+        def descend(*parts: Any) -> _Found:
+            units, point = (self.mean, self.scales), self._point(*parts)
+            return _Found(*self.loss.solve(goal.miss, goal.slopes, *units, point))
 
         require_memory(
-            goal.size * (3.0 * goal.size + 20 * len(self._mean) + 12 * _MOST_CANDIDATES),
+            goal.size * (3.0 * goal.size + 20 * len(self.mean) + 12 * _MOST_CANDIDATES),
             f"A constraint of {goal.size:,} values",
             "Constrain fewer values.",
         )
-        starts: list[Any] = self._search(goal) if start is None else [(0, *self._resume(start))]
-        (_, *first), *later = starts
-        best = _Found(*self.loss.solve(miss, slopes, self._point(*first)))
-        for cost, *parts in later:
-            if best.reached and best.loss < cost + _CLEAR_NATS:  # No clear gain is to be had.
+        starts: Any = self._search(goal) if start is None else iter([(0, *self._resume(start))])
+        best = descend(*next(starts)[1:])
+        for cost, *parts in starts:
+            if not _Found(None, cost, 0.0, True).beats(best):  # A search ends at about its cost.
                 break
-            found = _Found(*self.loss.solve(miss, slopes, self._point(*parts)))
+            found = descend(*parts)
             best = found if found.beats(best) else best
         point, _, residual, reached = best
         pose, rest, latents = self._pose(point), point[len(self._steps) :], []
@@ -179,12 +202,12 @@ class Blend:
         return PoseResult(pose, latents[0], residual, reached, *latents[1:])
 
     def _pose(self, point: Array) -> Array:
-        pose = self._mean.copy()
+        pose = self.mean.copy()
         pose[self._free] += self._steps * point[: len(self._steps)]
         return pose
 
     def _point(self, pose: Array, latents: list[Array | None]) -> Array:
-        parts = [(pose - self._mean)[self._free] / self._steps]
+        parts = [(pose - self.mean)[self._free] / self._steps]
         for style, share, latent in zip(self._styles, self._shares, latents, strict=False):
             if share > 0:
                 parts.append(style.locate(pose) if latent is None else latent)
@@ -195,7 +218,7 @@ class Blend:
         if isinstance(start, PoseResult):
             start, latents = start.pose, [start.latent, start.other_latent]
         start, own = np.asarray(start, dtype=np.float64).ravel(), self._styles[0]
-        d, q = len(self._mean), own.decoder.latents.shape[1]
+        d, q = len(self.mean), own.decoder.latents.shape[1]
         if len(start) not in (d, q) or not np.isfinite(start).all():
             raise ValueError(
                 f"start must be an earlier result, a row of {d} features or {q} latent "
@@ -205,22 +228,22 @@ class Blend:
             return start, latents
         return own.decode(start[np.newaxis])[0], [start, None]
 
-    def _search(self, goal: Goal) -> list[tuple[float, Array, list[Array | None]]]:
+    def _search(self, goal: Goal) -> Iterator[tuple[float, Array, list[Array | None]]]:
         """The leading style's poses that lie well apart and bend to the goal at the least costs."""
         leader = self._styles[self._shares.argmax()]
-        poses, latents, neighbours = leader.candidates
+        poses, latents, neighbours, radius = leader.candidates
         misses = goal.misses(poses)
         nearest = np.fmin(np.abs(misses).max(axis=1), np.inf).argmin()
-        J = goal.slopes(poses[nearest], self._scales)[:, self._free]
+        J = goal.slopes(poses[nearest])[:, self._free] * self._steps
         J[~np.isfinite(J)] = 0
         costs = _bending_costs(misses, neighbours, J * np.sqrt(self._covariance.diagonal()))
-        starts: list[tuple[float, Array, list[Array | None]]] = []
-        while not starts or (len(starts) < _STARTS and costs.min() < np.inf):
+        for _ in range(_STARTS):
             i = costs.argmin()
             own = [latents[i] if style is leader else None for style in self._styles]
-            starts.append((costs[i], poses[i], own))
-            costs[np.square(latents - latents[i]).sum(axis=1) <= 0.25 * latents.var()] = np.inf
-        return starts
+            yield costs[i], poses[i], own
+            costs[np.square(latents - latents[i]).sum(axis=1) <= radius] = np.inf
+            if costs.min() == np.inf:
+                return
 
 
 def _bending_costs(misses: Array, neighbours: Indices, J: Array) -> Array:

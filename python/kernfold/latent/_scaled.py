@@ -10,6 +10,7 @@ from sklearn.gaussian_process.kernels import Kernel, Matern
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from kernfold._columns import in_order
 from kernfold._native import core
 from kernfold._validation import Array, atomic_fit, require_fitted
 from kernfold._warnings import warn
@@ -18,7 +19,7 @@ from kernfold.latent._decoder import exact_decoder
 from kernfold.latent._descent import Box, descend, smoother
 from kernfold.latent._goal import Goal
 from kernfold.latent._kernels import latent_prior
-from kernfold.latent._posing import PoseResult, Style
+from kernfold.latent._posing import STRANGENESS, PoseResult, Style
 from kernfold.latent._rows import distinct_rows
 from kernfold.latent._starts import Starts, check_init
 from kernfold.latent._weighted import WeightedModel
@@ -118,7 +119,7 @@ class ScaledGPLVM(WeightedModel):
         self.embedding_ = np.where(which[:, np.newaxis] >= 0, latents[which], 0.0)
         counts = np.bincount(which[which >= 0]).astype(np.float64)
         self._decoder = exact_decoder(self.kernel_, latents, self._units.to_model(X[first]), counts)
-        self._style = Style(self._decoder, self._units)
+        self._style = Style(self._decoder, self._units, STRANGENESS)
         return self
 
     def solve_pose(
@@ -156,13 +157,11 @@ class ScaledGPLVM(WeightedModel):
         require_fitted(self, "_style")
         style = self._style
         if hasattr(start, "iloc") and hasattr(self, "feature_names_in_"):
-            start = _by_name(start, self.feature_names_in_.tolist())
+            start = in_order(start, self.feature_names_in_.tolist())
         if other is not None:
             self._check_blend(other, blend)
-        goal = Goal(constraint, target, jacobian, style.units.mean)
-        result = (style.alone if other is None else style.with_other(other._style, blend)).solve(
-            goal, start
-        )
+        solver = style.alone if other is None else style.with_other(other._style, blend)
+        result = solver.solve(Goal(constraint, target, jacobian, solver.mean, solver.scales), start)
         if not result.reached:
             warn(
                 "The target is out of reach, so the pose is the nearest that was found. "
@@ -183,8 +182,3 @@ class ScaledGPLVM(WeightedModel):
                 "Both styles must be fitted on the same columns. With motion, fit one "
                 "MotionFeatures on the motions of both."
             )
-
-
-def _by_name(row: Any, names: list[str]) -> Any:
-    """A pandas row that has the training columns, in their order."""
-    return row[names] if set(row.axes[-1]) == set(names) else row

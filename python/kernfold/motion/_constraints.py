@@ -1,15 +1,18 @@
 """Ready constraints for `ScaledGPLVM.solve_pose`."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from kernfold._columns import in_order
+from kernfold._native import core
 from kernfold._validation import Array
 from kernfold.motion._features import MotionFeatures
-from kernfold.motion._skeleton import Skeleton, in_order
+from kernfold.motion._skeleton import Skeleton
 
 
 class JointPositions:
@@ -47,46 +50,35 @@ class JointPositions:
         self._joints = self._skeleton.index(joints)
         if not self._joints:
             raise ValueError("Name at least one joint.")
-        self._relative = relative_to is not None
-        if relative_to is not None:
-            self._joints += self._skeleton.index(relative_to)
+        (self._origin,) = [-1] if relative_to is None else self._skeleton.index(relative_to)
         self._names = features.get_feature_names_out().tolist()
         self._rest = features.mean_pose_
-        self._posed = ~np.isin(features.channels_, features.travel_)
-        self._channels = features.channels_[self._posed]
-        self._kinematics = self._skeleton._kinematics()
+        travels = np.isin(features.channels_, features.travel_)
+        self._channels = np.where(travels, -1, features.channels_).tolist()
 
     def __call__(self, row: ArrayLike) -> Array:
         """Return the joints' coordinates, of shape (3 * n_joints,)."""
-        return self._linearise(row)[0]
+        return self._map.values(self._check(row)[np.newaxis])[0]
 
     def jacobian(self, row: ArrayLike) -> Array:
         """Return their derivatives, of shape (3 * n_joints, n_features)."""
-        by_channels = self._linearise(row)[1]
-        J = np.zeros((len(by_channels), len(self._posed)))
-        J[:, self._posed] = by_channels[:, self._channels]
-        return J
+        return self._map.jacobian(self._check(row))
 
     def _of_rows(self, rows: Array) -> Array:
-        poses = np.tile(self._rest, (len(rows), 1))
-        poses[:, self._channels] = rows[:, self._posed]
-        ends = self._kinematics.positions(poses).reshape(len(rows), -1, 3)[:, self._joints]
-        return (ends[:, :-1] - ends[:, -1:] if self._relative else ends).reshape(len(rows), -1)
+        return self._map.values(rows)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_kinematics": None}
+        return {name: value for name, value in vars(self).items() if name != "_map"}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _kinematics=state["_skeleton"]._kinematics())
+    @cached_property
+    def _map(self) -> Any:
+        skeleton = self._skeleton._kinematics()
+        return core.JointMap(skeleton, self._rest, self._channels, self._joints, self._origin)
 
-    def _linearise(self, row: ArrayLike) -> tuple[Array, Array]:
-        row = in_order(row, self._names) if hasattr(row, "iloc") else np.asarray(row)
-        if row.shape != self._posed.shape:
-            raise ValueError(f"Give one row of {len(self._posed)} features; got shape {row.shape}.")
-        pose = self._rest.copy()
-        pose[self._channels] = row[self._posed]
-        ends, J = self._kinematics.linearise(pose, self._joints)
-        if not self._relative:
-            return ends, J
-        count = len(self._joints) - 1
-        return ends[:-3] - np.tile(ends[-3:], count), J[:-3] - np.tile(J[-3:], (count, 1))
+    def _check(self, row: ArrayLike) -> Array:
+        if hasattr(row, "iloc"):
+            row = in_order(row, self._names)
+        row = np.ascontiguousarray(row, dtype=np.float64)
+        if row.shape != (len(self._names),):
+            raise ValueError(f"Give one row of {len(self._names)} features; got shape {row.shape}.")
+        return row

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array
 
+from kernfold._columns import in_order
 from kernfold._memory import require_memory
 from kernfold._native import core
-from kernfold._validation import Array, atomic_fit, require_fitted
+from kernfold._validation import Array, atomic_fit, is_usable, plain_table, require_fitted
 from kernfold.motion._motion import Motion
-from kernfold.motion._skeleton import in_order
 
 # In degrees, or longest bones. Capture software writes errors of about 1e-14 into locked channels.
 _STILL = 1e-8
@@ -146,14 +146,14 @@ class MotionFeatures(TransformerMixin, BaseEstimator):
     def _check_rows(self, X: ArrayLike) -> Array:
         if hasattr(X, "iloc"):
             X = in_order(X, self.get_feature_names_out().tolist())
-        rows = np.atleast_2d(X)
-        if rows.dtype.kind != "f" or rows.ndim != 2 or not rows.size or np.isinf(rows).any():
-            rows = check_array(rows, dtype=np.float64, ensure_all_finite="allow-nan")
+        rows = plain_table(X := np.atleast_2d(X))
+        if rows is None or not is_usable(rows, allow_nan=True):
+            rows = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan")
         if rows.shape[1] != len(self.channels_):
             raise ValueError(
                 f"X has {rows.shape[1]} features, but there are {len(self.channels_)}."
             )
-        return np.ascontiguousarray(rows, dtype=np.float64)
+        return np.ascontiguousarray(rows)
 
     def _check_channels(self, motions: list[Motion]) -> None:
         for motion in _as_list(motions):
@@ -173,7 +173,7 @@ class MotionFeatures(TransformerMixin, BaseEstimator):
         return np.where(np.isnan(first), 0, first)
 
     def _map(self, kept: Sequence[int], reference: Array) -> Any:
-        return core.FeatureMap(self.skeleton_._kinematics(), self.travel_.tolist(), kept, reference)
+        return core.FeatureMap(self.skeleton_._layout, self.travel_.tolist(), kept, reference)
 
     def _spans(self, motion: Motion) -> Array:
         """Steps are for each `frame_step_` frames, so uneven frames still give a true velocity."""

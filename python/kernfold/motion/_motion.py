@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kernfold._memory import require_memory
+from kernfold._native import core
 from kernfold._validation import Array
 from kernfold.motion._skeleton import Skeleton, same_fields
 
@@ -88,7 +89,10 @@ class Motion:
     @property
     def frame_step(self) -> int:
         """The largest step in frame numbers that reaches every frame."""
-        return 1 if len(self) == 1 else _common_step(self.frames[1:] - self.frames[:-1])
+        frames = self.frames
+        if len(frames) == 1 or frames.item(-1) - frames.item(-2) == 1:
+            return 1
+        return int(np.gcd.reduce(frames[1:] - frames[:-1]))
 
     def positions(self) -> Array:
         """Every joint's position in every frame, of shape (n_frames, n_bones, 3)."""
@@ -96,22 +100,13 @@ class Motion:
 
     def with_gaps(self) -> "Motion":
         """This motion with a row of NaN for each frame that its numbers skip, ready to mend."""
-        first, last, step = int(self.frames[0]), int(self.frames[-1]), self.frame_step
-        shape = ((last - first) // step + 1, self.values.shape[1])
-        if shape[0] == len(self):
-            return self._of(self.skeleton, self.values.copy(), self.frames.copy(), self.frame_rate)
-        require_memory(
-            shape[0] * (shape[1] + 2),
-            f"A motion of {shape[0]:,} frames",
-            "Check its frame numbers.",
-        )
-        values, rows = np.empty(shape), (self.frames - first) // step
-        lost = np.ones(len(values), dtype=bool)
-        lost[rows] = False
-        values[rows], values[lost] = self.values, np.nan
-        frames = first + step * np.arange(len(values))
+        frames, step = self.frames, self.frame_step
+        count = (frames.item(-1) - frames.item(0)) // step + 1
+        if count > len(frames):
+            require_memory(
+                count * (self.values.shape[1] + 1),
+                f"A motion of {count:,} frames",
+                "Check its frame numbers.",
+            )
+        values, frames = core.spread_frames(self.values, frames, step)
         return self._of(self.skeleton, values, frames, self.frame_rate)
-
-
-def _common_step(steps: NDArray[np.int64]) -> int:
-    return 1 if steps[0] == 1 else int(np.gcd.reduce(steps))

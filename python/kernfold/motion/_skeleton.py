@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kernfold._columns import in_order
 from kernfold._memory import require_memory
 from kernfold._native import core
 from kernfold._validation import Array, Cached
@@ -25,18 +26,6 @@ def same_fields(a: Any, b: Any) -> bool:
     return type(a) is type(b) and all(
         same(getattr(a, field.name), getattr(b, field.name)) for field in fields(a)
     )
-
-
-def in_order(table: Any, names: Sequence[str]) -> Array:
-    """The numbers of a pandas frame or row. If its labels are these names, in their order."""
-    labels = table.axes[-1].tolist()
-    values = table.to_numpy(dtype=np.float64, na_value=np.nan)
-    if labels == list(names) or set(names).isdisjoint(labels):
-        return values
-    if len(labels) != len(names) or set(labels) != set(names):
-        odd = ", ".join(sorted(map(str, set(labels) ^ set(names)))) or "repeated ones"
-        raise ValueError(f"The table's columns are not the expected ones: {odd} differ.")
-    return values[..., [labels.index(name) for name in names]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,13 +90,7 @@ class Skeleton(Cached):
 
     def index(self, names: str | Sequence[str]) -> list[int]:
         """The indices of bones, named in any letter case."""
-        names = [names] if isinstance(names, str) else list(names)
-        try:
-            return [self._indices[str(name).lower()] for name in names]
-        except KeyError:
-            name = next(name for name in names if str(name).lower() not in self._indices)
-            known = ", ".join(self.names)
-            raise ValueError(f"No bone is named {name!r}. Choose from {known}.") from None
+        return [*map(self._indices.__getitem__, (names,) if isinstance(names, str) else names)]
 
     def positions(self, poses: ArrayLike) -> Array:
         """Every joint's position, (..., n_bones, 3), for poses of shape (..., n_channels).
@@ -126,7 +109,7 @@ class Skeleton(Cached):
         if pose.ndim != 1:
             raise ValueError(f"Give one pose, as a vector; got shape {pose.shape}.")
         indices = self.index(self.names if joints is None else joints)
-        return self._kinematics().linearise(pose, indices)[1].reshape(len(indices), 3, len(pose))
+        return self._kinematics().jacobian(pose, indices).reshape(len(indices), 3, len(pose))
 
     def _check(self, poses: ArrayLike) -> Array:
         if hasattr(poses, "iloc"):
@@ -154,5 +137,17 @@ class Skeleton(Cached):
         return [len(own) for own in self.freedoms]
 
     @cached_property
-    def _indices(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.names)}
+    def _indices(self) -> "_Indices":
+        return _Indices((name, index) for index, name in enumerate(self.names))
+
+    @cached_property
+    def _layout(self) -> Any:
+        """For what asks only which channel is which: the lengths may be altered later."""
+        return self._kinematics()
+
+
+class _Indices(dict[str, int]):
+    def __missing__(self, name: Any) -> int:
+        if (index := self.get(str(name).lower())) is None:
+            raise ValueError(f"No bone is named {name!r}. Choose from {', '.join(self)}.")
+        return index

@@ -1,5 +1,6 @@
 """What the two Acclaim readers share."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike, fspath, fstat
@@ -16,6 +17,8 @@ def acclaim_text(path: FilePath) -> Iterator[str]:
     with open(fspath(path), encoding="utf-8-sig", errors="replace") as file:
         require_memory(fstat(file.fileno()).st_size, f"Reading {path}", "Split the file in parts.")
         text = file.read()
+    if not text.isascii():  # The core knows no other white space, such as a no-break space.
+        text = re.sub(r"[^\S\n]", " ", text)
     try:
         yield text.lower()
     except ValueError as error:
