@@ -11,19 +11,33 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from images import deep_shifts, pixel_shifts
+from drawn import drawn_tables, unused_pairs
+from images import deep, deep_shifts, digit_domains, fashion_domains, flat, pixel_shifts
 from tables import hard_cases, table_shifts, traps
-from texts import text_shifts
+from texts import sentiment_domains, text_shifts
 
-fashion, corpora = map(Path, sys.argv[1:])
+photographs, corpora = map(Path, sys.argv[1:])
+digits, fashion, texts = digit_domains(), fashion_domains(photographs), sentiment_domains(corpora)
+cropped = {name: domain for name, domain in digits.items() if name != "mnist"}  # The same pictures.
+deep_digits = {name: deep(domain) for name, domain in cropped.items()}
+deep_fashion = {name: deep(domain) for name, domain in fashion.items() if name != "far"}
+collections = [
+    ("digits", {name: flat(domain) for name, domain in cropped.items()}),
+    ("objects", {name: flat(domain, 28) for name, domain in fashion.items()}),
+    ("deep", deep_digits),
+    ("deep", deep_fashion),
+    ("words", texts),
+]
 shifts = {}
 for part, kind, name, source, target in chain(
-    pixel_shifts(fashion),
-    text_shifts(corpora),
-    deep_shifts(fashion),
+    pixel_shifts(digits, fashion),
+    text_shifts(texts, corpora),
+    deep_shifts(deep_digits | deep_fashion),
     hard_cases(shifts),
     table_shifts(),
     traps(),
+    unused_pairs(collections, shifts),
+    drawn_tables(),
 ):
     shifts[f"{kind}/{name}"] = source, target
     folder = Path(__file__).parents[2] / "build" / "shifts" / part / kind

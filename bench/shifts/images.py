@@ -99,8 +99,7 @@ def deep(domain, count=1000):
         ).numpy(), domain[1][:count]
 
 
-def pixel_shifts(fashion_folder):
-    digits, fashion = digit_domains(), fashion_domains(fashion_folder)
+def pixel_shifts(digits, fashion):
     for part, source, target, unit_rows in [
         ("tune", "mnist", "mfeat", True),
         ("tune", "mfeat", "mnist", True),
@@ -132,10 +131,7 @@ def pixel_shifts(fashion_folder):
         yield part, "objects", f"turntable{seed}", *turntable(fashion["plain"][0], seed)
 
 
-def deep_shifts(fashion_folder):
-    domains = digit_domains() | fashion_domains(fashion_folder)
-    del domains["mnist"], domains["far"]
-    features = {name: deep(domain) for name, domain in domains.items()}
+def deep_shifts(features):
     for part, source, target, count in [
         ("tune", "cropped", "mfeat", 1000),
         ("tune", "optical", "cropped", 1000),

@@ -70,8 +70,7 @@ def bags(source, target, vectorizer):
     return (X[: len(source[1])], source[1]), (X[len(source[1]) :], target[1])
 
 
-def text_shifts(corpora):
-    domains = sentiment_domains(corpora)
+def text_shifts(domains, corpora):
     for part, source, target, width in [
         ("tune", "films", "critics", 400),
         ("tune", "critics", "films", 1000),
