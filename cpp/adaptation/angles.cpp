@@ -8,9 +8,9 @@
 namespace kernfold {
 // Cosines cannot tell small angles apart, nor sines large ones (Knyazev and Argentati, 2002). So
 // the SVD of the cosines C gives the vectors above 45 degrees, and that of the sines B the rest.
-PrincipalPairs principal_pairs(MatrixView Ps, MatrixView Pt, bool with_vectors) {
+PrincipalPairs principal_pairs(MatrixView Ps, MatrixView Pt, bool with_vectors, bool fine) {
   if (Ps.cols() < Pt.cols()) {
-    PrincipalPairs pairs = principal_pairs(Pt, Ps, with_vectors);
+    PrincipalPairs pairs = principal_pairs(Pt, Ps, with_vectors, fine);
     pairs.S.swap(pairs.T);
     return pairs;
   }
@@ -19,7 +19,7 @@ PrincipalPairs principal_pairs(MatrixView Ps, MatrixView Pt, bool with_vectors) 
   auto [cosines, V, U] = svd(C);
   // Far from zero, the sine follows from the cosine with no loss.
   Vector sines = (1 - cosines.array().square()).max(0).sqrt();
-  if (const Index small = (cosines.array().square() > 0.5).count()) {
+  if (const Index small = (cosines.array().square() > 0.5).count(); fine && small > 0) {
     Matrix B = product(Pt, V.leftCols(small)) - product(Ps, U.leftCols(small));
     B -= product(Ps, product_tn(Ps, B));
     const Svd part = svd(B);
@@ -43,22 +43,21 @@ PrincipalPairs principal_pairs(MatrixView Ps, MatrixView Pt, bool with_vectors) 
 Vector subspace_disagreement(MatrixView source, MatrixView target, MatrixView pooled) {
   const Index k = pooled.cols();
   Matrix sines(k, 2);
-  parallel_for(2, threads_for(k * k * (4.0 * k * k + 8 * pooled.rows() + 4000)),
-               [&](Index side, int) {
-                 // What the first d pooled axes miss of the domain's first d lies outside all k of
-                 // them, or in the later ones. Its Gram matrix gives the sine itself, which stays
-                 // accurate near zero.
-                 const MatrixView& P = side == 0 ? source : target;
-                 const Matrix C = product_tn(pooled, P);
-                 const Matrix outside = P - product(pooled, C);
-                 Matrix missed = product_tn(outside, outside);
-                 for (Index d = k; d >= 1; --d) {
-                   const double square = largest_eigenvalue(missed.topLeftCorner(d, d));
-                   sines(d - 1, side) = std::sqrt(std::clamp(square, 0.0, 1.0));
-                   const Vector row = C.row(d - 1).head(d - 1);
-                   missed.topLeftCorner(d - 1, d - 1).noalias() += row * row.transpose();
-                 }
-               });
+  const int threads = threads_for(k * k * (4.0 * k * k + 8 * pooled.rows() + 4000));
+  parallel_for(2, threads, [&](Index side, int) {
+    // What the first d pooled axes miss of the domain's first d lies outside all k of them, or in
+    // the later ones. Its Gram matrix gives the sine itself, which stays accurate near zero.
+    const MatrixView& P = side == 0 ? source : target;
+    const Matrix C = product_tn(pooled, P);
+    const Matrix outside = P - product(pooled, C);
+    Matrix missed = product_tn(outside, outside);
+    for (Index d = k; d >= 1; --d) {
+      const double square = largest_eigenvalue(missed.topLeftCorner(d, d));
+      sines(d - 1, side) = std::sqrt(std::clamp(square, 0.0, 1.0));
+      const Vector row = C.row(d - 1).head(d - 1);
+      missed.topLeftCorner(d - 1, d - 1).noalias() += row * row.transpose();
+    }
+  });
   return sines.rowwise().mean();
 }
 }  // namespace kernfold

@@ -10,7 +10,8 @@ struct PrincipalPairs {
 
 // The angles between the spans of the orthonormal Ps (D, p) and Pt (D, q); min(p, q) >= 1 of them.
 // The absolute error is about 1e-15 at every angle. Costs O(D (p + q)^2).
-PrincipalPairs principal_pairs(MatrixView Ps, MatrixView Pt, bool with_vectors);
+// Without `fine`, that holds for the cosines only, which is quicker.
+PrincipalPairs principal_pairs(MatrixView Ps, MatrixView Pt, bool with_vectors, bool fine = true);
 
 // The subspace disagreement measure (Gong et al., 2012) for d = 1, 2, ...: the mean over source
 // and target of the sine of the largest angle between its first d axes and the pooled data's.

@@ -32,24 +32,32 @@ Matrix flow_factor(const PrincipalPairs& pairs) {
 }
 
 // Both triangles are computed, by the same sums. That is quicker than writing across the columns.
-void flow_kernel(const PrincipalPairs& pairs, Eigen::Ref<Matrix> G) {
-  const Index D = pairs.S.rows(), depth = 2 * pairs.S.cols();
+void flow_kernel(MatrixView Ps, MatrixView Pt, Eigen::Ref<Matrix> G) {
+  const Index D = Ps.rows(), depth = 2 * Ps.cols();
   require(G.rows() == D && G.cols() == D, "The kernel needs a row and a column for each feature.");
-  const PanelMatrix L(flow_factor(pairs));
-  parallel_for(
-      count_pieces(D, kTile), threads_for(2.0 * D * D * (depth + 20)), [&](Index task, int) {
-        PanelMatrix strip(D, kPanel);
-        for (Index col = task * kTile; col < piece(task, kTile, D).end; col += kPanel) {
-          strip.set_zero(), strip.place_at(0, col);
-          add_product(strip, {{0, L.rows()}, {col, col + kPanel}}, L, L, {0, depth});
-          for (Index j = col; j < std::min(col + kPanel, D); ++j) {
-            Index row = 0;
-            for (; row + kPanel <= D; row += kPanel)
-              G.col(j).segment<kPanel>(row) = Eigen::Map<const PanelColumn>(strip.at(row, j));
-            for (; row < D; ++row) G(row, j) = strip(row, j);
-          }
+  // Near a zero angle the integral depends smoothly on its cosine.
+  const PanelMatrix L(flow_factor(principal_pairs(Ps, Pt, true, false)));
+  const int threads = threads_for(2.0 * D * D * (depth + 20));
+  // Long runs, as threads that touch one new huge page at once both wait for it to be cleared.
+  const Index step = kTile * std::clamp<Index>(D / (4 * kTile * threads), 1, 4);
+  parallel_for(count_pieces(D, step), threads, [&](Index task, int) {
+    PanelMatrix block(std::min(D, 4 * kTile), std::min(D, 2 * kPanel));
+    const Range mine = piece(task, step, D);
+    for (Index col = mine.begin; col < mine.end; col += block.cols()) {
+      for (Index top = 0; top < D; top += block.rows()) {
+        const Tile tile{{top, std::min(top + block.rows(), D)},
+                        {col, std::min(col + block.cols(), mine.end)}};
+        block.set_zero(), block.place_at(top, col);
+        add_product(block, tile, L, L, {0, depth});
+        for (Index j = col; j < tile.cols.end; ++j) {
+          Index row = top;
+          for (; row + kPanel <= tile.rows.end; row += kPanel)
+            G.col(j).segment<kPanel>(row) = Eigen::Map<const PanelColumn>(block.at(row, j));
+          for (; row < tile.rows.end; ++row) G(row, j) = block(row, j);
         }
-      });
+      }
+    }
+  });
 }
 
 Matrix flow_samples(const PrincipalPairs& pairs, VectorView times) {

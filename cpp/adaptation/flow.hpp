@@ -8,8 +8,8 @@ namespace kernfold {
 // Column i bisects s_i and t_i; column d + i is along their difference, and 0 at a zero angle.
 Matrix flow_factor(const PrincipalPairs& pairs);
 
-// G <- L L', exactly symmetric.
-void flow_kernel(const PrincipalPairs& pairs, Eigen::Ref<Matrix> G);
+// G <- L L', exactly symmetric, for the orthonormal Ps and Pt (D, d).
+void flow_kernel(MatrixView Ps, MatrixView Pt, Eigen::Ref<Matrix> G);
 
 // Phi(t) (D, d) for each of `times`, side by side.
 Matrix flow_samples(const PrincipalPairs& pairs, VectorView times);

@@ -6,6 +6,7 @@
 
 #include "adaptation/distances.hpp"
 #include "adaptation/mmd.hpp"
+#include "linalg/pages.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/simplex.hpp"
 
@@ -49,7 +50,7 @@ struct Workspace {
 // of a source with weights w. They are divided by `spread`, which makes them of order 1.
 void fill_kernel(const Matrix& squares, double precision, const Vector& offsets, double spread,
                  Matrix& K) {
-  K.resize(squares.rows(), squares.cols());
+  if (K.rows() != squares.rows()) K = large(squares.rows(), squares.cols());
   const double *offset = offsets.data(), unit = 1 / spread;
   for (Index j = 0; j < K.cols(); ++j) {
     const double *in = squares.col(j).data(), own = offset[j];

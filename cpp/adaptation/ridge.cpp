@@ -4,6 +4,7 @@
 #include "adaptation/scores.hpp"
 #include "linalg/gram.hpp"
 #include "linalg/order.hpp"
+#include "linalg/pages.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/product.hpp"
 
@@ -74,7 +75,7 @@ Matrix towards_sphere(MatrixView Z, double radius, double softness) {
 
 Matrix anchor_features(MatrixView Z, MatrixView anchors) {
   const Index m = anchors.cols();
-  Matrix features(m + 1, Z.cols());
+  Matrix features = large(m + 1, Z.cols());
   compare(Z, anchors, false, [&](Range range, const Matrix& values) {
     features.block(0, range.begin, m, range.size()) = values;
     features.row(m).segment(range.begin, range.size()).setOnes();
@@ -93,7 +94,7 @@ Matrix anchor_scores(MatrixView Z, MatrixView anchors, MatrixView weights, bool 
 }
 
 Matrix anchor_kernel(MatrixView anchors, bool linear) {
-  Matrix K(anchors.cols(), anchors.cols());
+  Matrix K = large(anchors.cols(), anchors.cols());
   compare(anchors, anchors, linear, [&](Range range, const Matrix& values) {
     K.middleCols(range.begin, range.size()) = values;
   });

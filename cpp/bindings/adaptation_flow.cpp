@@ -40,8 +40,16 @@ void bind_adaptation_flow(py::module_& m) {
       .def_readonly("S", &PrincipalPairs::S)
       .def_readonly("T", &PrincipalPairs::T)
       .def("factor", &flow_factor, ReleaseGil())
-      .def("samples", &flow_samples, ReleaseGil())
-      .def("kernel", &flow_kernel, ReleaseGil());
+      .def("samples", &flow_samples, ReleaseGil());
+
+  m.def(
+      "flow_kernel",
+      [](MatrixView Ps, MatrixView Pt, Eigen::Ref<Matrix> G) {
+        require_same_space(Ps, Pt);
+        require(Ps.cols() == Pt.cols(), "The bases must have the same width.");
+        flow_kernel(Ps, Pt, G);
+      },
+      ReleaseGil());
 
   m.def(
       "orthonormal_basis",

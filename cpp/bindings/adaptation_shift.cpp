@@ -1,3 +1,4 @@
+#include "adaptation/damping.hpp"
 #include "adaptation/distances.hpp"
 #include "adaptation/landmarks.hpp"
 #include "adaptation/mmd.hpp"
@@ -21,9 +22,11 @@ void bind_adaptation_shift(py::module_& m) {
   m.def(
       "changed_shares",
       [](const Rows& source, IndicesView labels, Index n_classes, const Rows& target,
-         MatrixView directions) {
+         MatrixView directions, const Vector& apart, const Vector& unit) {
+        require(apart.size() == unit.size() && (apart.size() == 0 || apart.size() == source.cols()),
+                "The offset needs an entry for each column, or none.");
         require(labels.size() == source.rows(), "Each source row needs a label.");
-        return changed_shares(source, labels, n_classes, target, directions);
+        return changed_shares(source, labels, n_classes, target, directions, {apart, unit});
       },
       ReleaseGil());
   m.def(
@@ -31,6 +34,17 @@ void bind_adaptation_shift(py::module_& m) {
       [](const Rows& source, IndicesView labels, VectorView shares) {
         auto [mean, deviation] = reweighted_moments(source, labels, shares);
         return std::pair(std::move(mean), std::move(deviation));
+      },
+      ReleaseGil());
+
+  m.def(
+      "damping",
+      [](MatrixView source, IndicesView labels, Index n_classes, MatrixView target) {
+        require(labels.size() == source.cols() && n_classes > 1,
+                "Each source point needs a label, of two classes or more.");
+        require(source.rows() == target.rows() && source.size() > 0 && target.size() > 0,
+                "Both domains need points of one dimension.");
+        return damping(source, labels, n_classes, target);
       },
       ReleaseGil());
 

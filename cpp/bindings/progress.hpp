@@ -6,8 +6,8 @@
 #include "linalg/progress.hpp"
 
 namespace kernfold {
-// Calls `report`, which must outlive the result, from this thread only and 20 times a second at
-// most. Needs no GIL to be made or copied.
+// Calls the Python `Report`, which must outlive the result, from this thread only and 20 times a
+// second at most. Needs no GIL to be made or copied.
 inline Progress reporting_to(py::handle report) {
   using Clock = std::chrono::steady_clock;
   return [report, caller = std::this_thread::get_id(), last = Clock::now()](double done) mutable {
@@ -15,7 +15,7 @@ inline Progress reporting_to(py::handle report) {
     if (Clock::now() - last < std::chrono::milliseconds(50)) return;
     last = Clock::now();
     const py::gil_scoped_acquire gil;
-    report(done);
+    report(done, py::none());
   };
 }
 

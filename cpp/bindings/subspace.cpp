@@ -50,9 +50,11 @@ void bind_subspace(py::module_& m) {
              return std::make_shared<Scatter>(X);
            }),
            py::keep_alive<1, 2>())
-      .def(py::init<const Rows&, Scatter::Pointer, Scatter::Pointer>(), py::arg("rows"),
-           py::arg("first").none(false), py::arg("second").none(false), py::keep_alive<1, 2>(),
-           py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
+      .def(py::init<const Rows&, Scatter::Pointer, Scatter::Pointer, bool>(), py::arg("rows"),
+           py::arg("first").none(false), py::arg("second").none(false),
+           py::arg("separately") = false, py::keep_alive<1, 2>(), py::keep_alive<1, 3>(),
+           py::keep_alive<1, 4>())
+      .def_property_readonly("is_tame", &Scatter::is_tame)
       .def_property_readonly("shape", [](const Scatter& set) {
         return std::pair(set.rows().rows(), set.rows().cols());
       });

@@ -1,5 +1,6 @@
 #include "linalg/gram.hpp"
 
+#include "linalg/pages.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/rows.hpp"
 
@@ -22,11 +23,11 @@ Matrix lower_gram(Index n, Index depth, const PanelLoad& load, const Progress& p
       parallel_for(count_pieces(n, step), helpers,
                    [&](Index task, int) { load(A, piece(task, step, n), range); });
       parallel_for(count_lower_tiles(n), helpers, [&](Index task, int) {
-        add_product(G, lower_tile(task, n), A, A, {0, range.size()});
+        add_product(G, trimmed(lower_tile(task, n), n, n), A, A, {0, range.size()});
       });
       progress(1.0 * (range.end - mine.begin) / mine.size());
     }
-    sums[part].resize(n, n);
+    sums[part] = large(n, n);
     parallel_for(count_pieces(n, kPanel), threads_for(10.0 * n * n), [&](Index task, int) {
       const Range cols = piece(task, kPanel, n);
       sums[part].block(0, cols.begin, cols.begin, cols.size()).setZero();

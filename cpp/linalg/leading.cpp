@@ -58,13 +58,27 @@ Eigenpairs leading_eigenvectors(MatrixView A, Index k, double tolerance, const P
 Scatter::Scatter(const Rows& X)
     : mean_(X.mean()), centred_(X.centred_on(mean_)), squares_(X.squared_norms().sum()) {}
 
-Scatter::Scatter(const Rows& X, Pointer first, Pointer second) : first_(first), second_(second) {
+Scatter::Scatter(const Rows& X, Pointer first, Pointer second, bool separately)
+    : first_(first), second_(second) {
   const Rows &a = first->centred_, &b = second->centred_;
   require(a.rows() + b.rows() == X.rows() && a.cols() == X.cols() && b.cols() == X.cols(),
           "The parts must make up the rows.");
   mean_ = (a.rows() * first->mean_ + b.rows() * second->mean_) / X.rows();
-  centred_ = X.centred_on(mean_);
   squares_ = first->squares_ + second->squares_;
+  apart_ = !separately * (first->mean_ - second->mean_);
+  if (!separately) {
+    centred_ = X.centred_on(mean_);
+    return;
+  }
+  Matrix members = Matrix::Zero(X.rows(), 2), means(X.cols(), 2);
+  members.col(0).head(a.rows()).setOnes(), members.col(1).tail(b.rows()).setOnes();
+  means << first->mean_, second->mean_;
+  centred_ = X.minus(members, means);
+}
+
+bool Scatter::is_tame() const {
+  return squares_ > 1e-60 && squares_ < 1e60 &&
+         centred_.rows() * mean_.squaredNorm() < 0.99 * squares_;
 }
 
 void Scatter::form_gram(const Progress& progress) {
@@ -75,8 +89,7 @@ void Scatter::form_gram(const Progress& progress) {
   }
   const double share = 1.0 * first_->centred_.rows() / centred_.rows();
   first_->form_gram(part_of(progress, 0, share)), second_->form_gram(part_of(progress, share, 1));
-  const Vector apart =
-      (first_->mean_ - second_->mean_) * std::sqrt(share * second_->centred_.rows());
+  const Vector apart = apart_ * std::sqrt(share * second_->centred_.rows());
   const Index D = apart.size();
   gram_.resize(D, D);  // Only its lower triangle is ever read.
   parallel_for(count_pieces(D, 64), threads_for(20.0 * D * D), [&](Index task, int) {
@@ -115,10 +128,13 @@ std::vector<Subspace> Scatter::axes(const std::vector<Pointer>& sets, Index k, d
   const int threads = largest > 8e6 ? 1 : threads_for(200 * largest * k);
   const double rounds = count_pieces(sets.size(), threads), each = (1 - start) / rounds;
   std::vector<Subspace> subspaces(sets.size());
-  parallel_for(sets.size(), threads, [&](Index i, int) {
+  const auto solve = [&](Index i, int) {
     const double begin = start + i / threads * each;
     subspaces[i] = sets[i]->leading(k, tolerance, part_of(progress, begin, begin + each));
-  });
+  };
+  const bool odd = sets.size() % threads == 1;  // A set left over may have all the threads.
+  parallel_for(sets.size() - odd, threads, solve);
+  if (odd) solve(sets.size() - 1, 0);
   return subspaces;
 }
 

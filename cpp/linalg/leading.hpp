@@ -28,8 +28,12 @@ class Scatter {
   // This centres X (n, D), whose squares must not overflow.
   explicit Scatter(const Rows& X);
 
-  // For an X that holds the rows of both parts. Its Gram matrix is then the sum of theirs.
-  Scatter(const Rows& X, Pointer first, Pointer second);
+  // For an X that holds the rows of the first part and then those of the second. Its Gram matrix is
+  // then the sum of theirs. With `separately`, each part is centred on its own mean.
+  Scatter(const Rows& X, Pointer first, Pointer second, bool separately);
+
+  // Whether the rows' unit and offset cost no digits. If not, use a centred and rescaled copy.
+  bool is_tame() const;
 
   // The k leading principal axes of each set, or fewer if its rank is lower; side by side where
   // that uses the threads better.
@@ -49,7 +53,8 @@ class Scatter {
   Rows centred_;
   double squares_;  // The sum of all, before centring.
   Pointer first_, second_;
-  Matrix gram_;  // Of the centred columns, once it has been worth forming.
+  Vector apart_;  // The parts' means, as they remain after centring, differ by this.
+  Matrix gram_;   // Of the centred columns, once it has been worth forming.
 };
 
 // Flips each column whose entry of largest magnitude is negative, and returns the signs applied.

@@ -103,8 +103,15 @@ void orthonormalize(Eigen::Ref<Matrix> Q, Index first) {
 }
 
 Matrix project_out(MatrixView Q, Eigen::Ref<Matrix> W) {
-  const Rows basis = Rows::of_columns(Q);
   Matrix coefficients(Q.cols(), W.cols());
+  if (Q.size() * W.cols() <= 4096) {  // Setting up a sweep would take longer.
+    for (Index j = 0; j < W.cols(); ++j)
+      for (Index i = 0; i < Q.cols(); ++i) coefficients(i, j) = Q.col(i).dot(W.col(j));
+    for (Index j = 0; j < W.cols(); ++j)
+      for (Index i = 0; i < Q.cols(); ++i) W.col(j) -= coefficients(i, j) * Q.col(i);
+    return coefficients;
+  }
+  const Rows basis = Rows::of_columns(Q);
   W -= basis.there_and_back(W, [&](Range range, Eigen::Ref<Matrix> block, Index) {
     coefficients.middleRows(range.begin, range.size()) = block;
   });

@@ -2,44 +2,59 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
-Report = Callable[[int, float | None], None]
+Report = Callable[[float, float | None], None]  # The steps done so far, and any objective.
+WHOLE = 1.0  # The total of work that counts no steps, and reports the share of it that is done.
 
 NUMBERS_PER_BLOCK = 2**20
 _ROWS_PER_BLOCK = 4096
+_SHARE_FORMAT = "{l_bar}{bar}| [{elapsed}<{remaining}]"
 
 
-def _ignore(done: int, objective: float | None) -> None:
+def unwatched(done: float, objective: float | None) -> None:
     pass
 
 
 @contextmanager
-def progress(label: str, total: int | None, verbose: bool | int) -> Iterator[Report]:
-    """Give a function to call with the steps done so far and the objective, if there is one."""
+def progress(label: str, total: float | None, verbose: bool | int) -> Iterator[Report]:
+    """Give the report that moves a bar, which never moves back."""
     if not verbose:
-        yield _ignore
+        yield unwatched
         return
     from tqdm.auto import tqdm  # Looking for a notebook is too slow to do on import.
 
-    with tqdm(total=total, desc=label) as bar:
+    with tqdm(total=total, desc=label, bar_format=_SHARE_FORMAT if total is WHOLE else None) as bar:
 
-        def report(done: int, objective: float | None) -> None:
+        def report(done: float, objective: float | None) -> None:
             if objective is not None:
                 bar.set_postfix_str(f"objective {objective:.6g}", refresh=False)
-            bar.update(done - bar.n)
+            bar.update(max(done - bar.n, 0))
 
         yield report
-        bar.total = bar.n  # Work that converged early is complete.
+        bar.total = bar.n = bar.n or total  # Work that converged early is complete.
+
+
+def split(report: Report, *weights: float) -> list[Report]:
+    """Divide the report of some `WHOLE` among its consecutive parts, each again a `WHOLE`."""
+    if report is unwatched:
+        return [report] * len(weights)
+
+    def part(begin: float, end: float) -> Report:
+        return lambda done, objective: report(begin + done * (end - begin), objective)
+
+    edges = [edge / sum(weights) for edge in accumulate(weights, initial=0)]
+    return [part(*ends) for ends in pairwise(edges)]
 
 
 def map_blocks(
     task: Callable[[slice], Any],
     n_rows: int,
     n_columns: int,
-    report: Report = _ignore,
+    report: Report = unwatched,
     step: int = 0,
 ) -> Any:
     """Join the array, or the tuple of arrays, that the task gives for each block of rows.
@@ -64,9 +79,17 @@ def map_blocks(
         report(rows.stop, None)
 
 
-def row_by_row(label: str, verbose: bool | int, function: Callable[[Any], Any], X: Any) -> Any:
-    """`function(X)`, under a bar if asked. It gives an array, or a tuple of arrays, row for row."""
-    if not verbose:
-        return function(X)
-    with progress(label, X.shape[0], verbose) as report:
-        return map_blocks(lambda rows: function(X[rows]), X.shape[0], 1, report)
+def row_by_row(
+    label: str, verbose: bool | int, function: Callable[..., Any], *tables: Any, step: int = 0
+) -> Any:
+    """`function(*tables)`, under a bar if asked. It gives arrays that match them row for row.
+
+    With a `step` it gets no more rows than that at once, and a single block shows no bar.
+    """
+    n_rows = tables[0].shape[0]
+    if n_rows <= step or not (verbose or step):
+        return function(*tables)
+    with progress(label, n_rows, verbose) as report:
+        return map_blocks(
+            lambda rows: function(*(X[rows] for X in tables)), n_rows, 1, report, step
+        )

@@ -82,6 +82,9 @@ def principal_subspace(X: Any, k: int) -> tuple[Array, Array]:
     X is finite, and tall, wide or sparse. Fewer than k come back if its rank is lower.
     Each axis's entry of largest magnitude is positive.
     """
-    rows, unit = centred(as_rows(X))
-    ((values, axes),) = core.principal_subspaces([core.Scatter(rows)], k)
+    scatter, unit = core.Scatter(rows := as_rows(X)), 1.0
+    if not scatter.is_tame:
+        rows, unit = centred(rows)
+        scatter = core.Scatter(rows)
+    ((values, axes),) = core.principal_subspaces([scatter], k)
     return unit * values, axes

@@ -9,7 +9,7 @@ from kernfold import AlignmentClassifier
 from kernfold._native import core
 from kernfold._subspace import as_rows
 from reference.adaptation import standardize
-from reference.adaptive_classifiers import alignment_scores, unit_spread
+from reference.adaptive_classifiers import alignment_scores, damping, unit_spread
 
 
 def plain_accuracy(Xs, ys, Xt, yt):
@@ -71,22 +71,51 @@ def test_it_leans_back_when_the_classes_lie_off_the_main_axes(n_classes, seed):
     assert model.score(Xt, yt) > plain_accuracy(Xs, ys, Xt, yt) - 0.01
 
 
-def test_it_leans_back_when_the_target_splits_by_something_else():
-    trusts, gains = np.transpose([run_with_topics(seed) for seed in range(5, 15)])
+def test_it_leans_back_when_the_target_splits_by_something_that_is_not_damped(monkeypatch):
+    monkeypatch.setattr(core, "damping", lambda *data: None)
+    trusts, gains = np.transpose([run_with_topics(seed, 2, "target") for seed in range(5, 15)])
     assert np.median(trusts) < 0.1
     assert gains.mean() > -0.01
     assert gains.min() > -0.04
 
 
-def run_with_topics(seed):
+@pytest.mark.parametrize("where", ["target", "both"])
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_clusters_that_the_source_lacks_do_not_mislead_it(n_classes, where):
+    assert min(run_with_topics(seed, n_classes, where)[1] for seed in range(20, 23)) > 0.03
+
+
+@pytest.mark.parametrize("strength", [1, 3, 10])
+def test_classes_that_are_clearer_in_the_target_are_kept(strength):
+    rng, y = np.random.default_rng(0), np.arange(800) % 2
+    signal = np.outer(2 * y - 1, 0.08 * rng.normal(size=100))
+    Xs, Xt = (factor * signal + rng.normal(size=(800, 100)) for factor in (1, strength))
+    model = AlignmentClassifier().fit(Xs, y, X_target=Xt)
+    assert model.score(Xt, y) > plain_accuracy(Xs, y, Xt, y) - 0.01
+
+
+def run_with_topics(seed, n_classes, where):
+    """The target's two topics resemble two of the classes, but are independent of them."""
     rng = np.random.default_rng(seed)
-    centres = 0.12 * rng.normal(size=(2, 300))
-    topics = 1.5 * centres + 0.35 * rng.normal(size=(2, 300))
-    ys, yt, topic = rng.integers(2, size=(3, 1000))
+    centres = 0.12 * rng.normal(size=(n_classes, 300))
+    topics = 1.5 * centres[:2] + 0.35 * rng.normal(size=(2, 300))
+    ys, yt, topic = rng.integers(n_classes, size=(3, 1000))
     Xs, Xt = centres[[ys, yt]] + rng.normal(size=(2, 1000, 300))
-    Xt += topics[topic]
+    Xt += topics[topic % 2]
+    if where == "both":
+        Xs += 0.35 * rng.normal(size=(2, 300))[topic % 2]
     model = AlignmentClassifier().fit(Xs, ys, X_target=Xt)
     return model.trust_, model.score(Xt, yt) - plain_accuracy(Xs, ys, Xt, yt)
+
+
+@pytest.mark.parametrize("width", [1, 7, 33])
+def test_damping_matches_the_numpy_version(width):
+    rng, y = np.random.default_rng(0), np.arange(500) % 3
+    S, T = rng.normal(size=(3, width))[y] + rng.normal(size=(2, 500, width))
+    assert core.damping(S.T, y, 3, T.T) is None
+    T = 0.9 * T + rng.normal(size=(500, 2)) @ rng.normal(4, size=(2, width))
+    assert_allclose(core.damping(S.T, y, 3, T.T), damping(S, y, T), atol=1e-12)
+    assert core.damping(T.T, y, 3, S.T) is None
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -107,6 +136,15 @@ def test_other_shifts_are_not_mistaken_for_changed_shares(digits):
     Xs, ys, Xt, _ = digits
     shares = AlignmentClassifier().fit(Xs, ys, X_target=Xt).target_shares_
     assert_allclose(shares, np.bincount(ys) / len(ys))
+
+
+@pytest.mark.parametrize("distance", [2, 6])
+def test_an_offset_among_few_columns_is_not_mistaken_for_changed_shares(distance):
+    rng, y = np.random.default_rng(0), np.arange(900) % 3
+    centres = distance * np.array([[0, 0], [1, 0], [0.5, 0.87]])
+    Xs, Xt = centres[y] + rng.normal(size=(2, 900, 2))
+    Xt += np.array([0.45, 0, 0.55]) @ centres - centres.mean(axis=0)
+    assert_allclose(AlignmentClassifier().fit(Xs, y, X_target=Xt).target_shares_, 1 / 3)
 
 
 def test_reweighted_moments_are_those_of_the_reweighted_rows(shift):

@@ -9,7 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_iris, load_wine
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_limits
 
 from kernfold import AlignmentClassifier, GFKClassifier, LandmarkClassifier
@@ -196,6 +197,24 @@ def test_one_of_few_classes_may_be_missing_from_the_target(model, missing, form)
     present = (y != missing) & (np.arange(len(y)) % 2 == 1)
     Xt = form(2 * X[present] + 1)
     assert model.fit(form(X[::2]), y[::2], X_target=Xt).score(Xt, y[present]) > 0.93
+
+
+@pytest.mark.parametrize("missing", [0, 1, 2])
+def test_a_class_may_be_missing_from_classes_along_one_line(model, missing):
+    X, y = load_iris(return_X_y=True)
+    present = (y != missing) & (np.arange(len(y)) % 2 == 1)
+    assert model.fit(X[::2], y[::2], X_target=X[present]).score(X[present], y[present]) >= 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("distance, unit", [(2, 1), (3, 1), (3, 2)])
+def test_a_class_may_be_missing_where_classes_overlap(model, distance, unit, seed):
+    rng, y = np.random.default_rng(seed), np.arange(600) % 3
+    centres = distance / np.sqrt(2) * np.linalg.qr(rng.normal(size=(10, 3)))[0].T
+    Xs, Xt = centres[y] + rng.normal(size=(2, 600, 10))
+    Xt, yt = Xt[y > 0], y[y > 0]
+    told = LinearDiscriminantAnalysis().fit(Xs[y > 0], yt).score(Xt, yt)
+    assert model.fit(Xs, y, X_target=unit * Xt).score(unit * Xt, yt) > told - 0.06
 
 
 def test_without_a_target_it_warns_and_classifies_the_source(model, shift):

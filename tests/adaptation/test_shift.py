@@ -30,6 +30,13 @@ def test_rank_of_domain_matches_its_definition_and_is_symmetric(shift, form):
     assert rank_of_domain(form(Xs), form(Xs)) < 1e-20
 
 
+@pytest.mark.parametrize("unit, offset", [(1e-160, 0), (1e-20, 0), (1e160, 0), (1, 15), (1, 1e6)])
+def test_subspace_measures_ignore_units_and_offsets(shift, unit, offset):
+    for measure in (rank_of_domain, subspace_disagreement):
+        found = measure(unit * shift[0] + offset, unit * shift[2] - offset)
+        assert_allclose(found, measure(shift[0], shift[2]), rtol=1e-7, atol=1e-12)
+
+
 @pytest.mark.parametrize("authors_dimensions", [False, True])
 def test_rank_of_domain_gives_the_published_ranking(office, authors_dimensions):
     X = {letter: reference.standardize(rows) for letter, (rows, _) in office.items()}

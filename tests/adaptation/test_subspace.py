@@ -106,15 +106,20 @@ def test_the_sorted_order_is_the_stable_one(n):
     assert_array_equal(core.sorted_order(values), np.argsort(values, kind="stable"))
 
 
+@pytest.mark.parametrize("separately", [False, True])
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("shape", [(900, 37), (500, 403), (60, 403)])
-def test_a_union_has_the_axes_of_its_rows_whatever_the_means_of_its_parts(shape, threads):
+def test_a_union_has_the_axes_of_its_rows_whatever_the_means_of_its_parts(
+    shape, threads, separately
+):
     X = np.random.default_rng(0).normal(size=shape) * np.geomspace(1, 9, shape[1])
     X[:21] += 3
-    parts = [core.Scatter(as_rows(part)) for part in (X[:21], X[21:])]
+    parts = X[:21], X[21:]
+    sets = [core.Scatter(as_rows(part)) for part in parts]
     with threadpool_limits(threads):
-        found = core.principal_subspaces([core.Scatter(as_rows(X), *parts), *parts], 5)
-    for (values, axes), rows in zip(found, (X, X[:21], X[21:]), strict=True):
+        found = core.principal_subspaces([core.Scatter(as_rows(X), *sets, separately), *sets], 5)
+    union = np.vstack([part - separately * part.mean(axis=0) for part in parts])
+    for (values, axes), rows in zip(found, (union, *parts), strict=True):
         _, expected, Vt = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
         assert_allclose(values, expected[:5], rtol=1e-11)
         assert_allclose(np.abs(Vt[:5] @ axes), np.eye(5), atol=1e-7)

@@ -161,6 +161,16 @@ def logistic(X, y, X_new):
     return np.c_[-F, F] if F.ndim == 1 else F
 
 
+def damping(S, y, T):
+    """The map of rows that shrinks the factors that only the target has."""
+    Cs, Ct = (np.atleast_2d(np.cov(X.T, bias=True)) for X in (S, T))
+    Cs, Ct = (C + 0.5 * np.diag(Cs).mean() * np.eye(len(C)) for C in (Cs, Ct))
+    B = linalg.orth(np.linalg.solve(Cs, (S - S.mean(axis=0)).T @ np.eye(y.max() + 1)[y, 1:]))
+    left = min(linalg.eigvalsh(B.T @ Ct @ B, B.T @ Cs @ B)[0], 1)
+    ratios, V = linalg.eigh(Ct, Cs)
+    return V * np.minimum(4 / left**2 / ratios, 1) ** 2 @ V.T @ Cs
+
+
 def alignment_scores(Xs, y, Xt, n_anchors=500):
     """Leaves out the search for changed class shares."""
     m, n_features, Y = len(y), Xs.shape[1], np.eye(y.max() + 1)[y]
@@ -169,6 +179,8 @@ def alignment_scores(Xs, y, Xt, n_anchors=500):
     X = to_sphere(X, X, n_features)
     Z = X @ principal_axes(X, 96)
     Z *= np.sqrt(1 - np.arange(Z.shape[1]) / 96) / Z.std(axis=0) ** 0.3
+    U = to_sphere(Z, Z, n_features)
+    Z = Z @ damping(U[:m], y, U[m:])
     U = to_sphere(Z, Z, n_features)
     small, large = sorted(np.split(np.arange(len(Z)), [m]), key=len)
     first = small[spread_rows(Z[small], n_anchors // 2)]

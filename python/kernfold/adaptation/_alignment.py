@@ -3,7 +3,8 @@
 import numpy as np
 
 from kernfold._memory import require_memory
-from kernfold._native import core
+from kernfold._native import core, matmul
+from kernfold._progress import Report, split
 from kernfold._subspace import Indices, Rows
 from kernfold._validation import Array
 from kernfold.adaptation._classifier import AdaptiveClassifier, linear_scores, training_weights
@@ -12,7 +13,6 @@ from kernfold.adaptation._domains import Domains
 from kernfold.adaptation._inputs import check_count
 from kernfold.adaptation._ridge import AnchorKernel, count_anchors, softness, spread_rows
 from kernfold.adaptation._shares import ChangedShares, allow_for_shares
-from kernfold.adaptation._stages import Stage
 from kernfold.adaptation._trust import Scores, blend, rehearsal_trust, reverse_trust
 from kernfold.adaptation._views import CommonScaler, EvenScaler
 
@@ -82,26 +82,26 @@ class AlignmentClassifier(AdaptiveClassifier):
         self.standardize = standardize
         self.verbose = verbose
 
-    def _fit(self, domains: Domains, labels: Indices, stage: Stage) -> None:
-        mapping, correcting, rehearsing, fitting, aligning = stage.split(30, 1, 10, 10, 45)
+    def _fit(self, domains: Domains, labels: Indices, report: Report) -> None:
+        mapping, correcting, rehearsing, fitting, aligning = split(report, 30, 1, 10, 10, 45)
         n_classes, weights = len(self.classes_), training_weights(domains)
         n_anchors = self._count_anchors(domains)
         require_variation(domains)
         self._plain_view = self.scaler_ or CommonScaler.learn(domains)
         rows = self._plain_view._apply(domains.rows, domains.names)
 
-        Z = self._learn_subspace(domains, None, mapping)
+        Z = self._learn_subspace(domains, labels, None, mapping)
         self.target_shares_ = np.bincount(labels[domains.source]) / len(domains.source)
         axes = self.components_[: max(_SHARE_AXES, n_classes)].T
         if change := allow_for_shares(self.scaler_, rows, domains, labels, axes):
             self.target_shares_ = change.shares
             rows = self._plain_view._apply(domains.rows, domains.names)
-            Z = self._learn_subspace(domains, change, correcting)
+            Z = self._learn_subspace(domains, labels, change, correcting)
 
-        def fit_plain(part: Indices, stage: Stage) -> Array:
+        def fit_plain(part: Indices, report: Report) -> Array:
             some, cost = rows.take(part), max(0.01, 4 / self.n_features_in_)
-            coef = core.fit_logistic(some, labels[part], n_classes, weights[part], cost, stage)
-            stage(1)
+            coef = core.fit_logistic(some, labels[part], n_classes, weights[part], cost, report)
+            report(1, None)
             return coef
 
         shown, hidden, unknown = _split_rows(Z, domains, labels)
@@ -132,6 +132,8 @@ class AlignmentClassifier(AdaptiveClassifier):
             reverse_trust(adapted_skill, plain_skill, n_classes),
         )
         self._coef, self._plain_coef = blend(adapted, plain, labels[hidden], self.trust_)
+        if change:
+            self._plain_coef[-1] += change.biases
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:
         scores = linear_scores(self._plain_view._apply(rows, names), self._plain_coef)
@@ -152,18 +154,26 @@ class AlignmentClassifier(AdaptiveClassifier):
         return count
 
     def _learn_subspace(
-        self, domains: Domains, change: ChangedShares | None, stage: Stage
+        self, domains: Domains, labels: Indices, change: ChangedShares | None, report: Report
     ) -> Array:
         """Set the map to the shared subspace, and return the mapped rows."""
         self._view, rows = EvenScaler.learn(domains, self._plain_view, change)
         most = max(_AUTO_COMPONENTS, 2 * len(self.classes_))
-        values, axes = shared_axes(rows, self.n_components, most, stage)
+        values, axes = shared_axes(rows, self.n_components, most, report)
         # A taper in place of a cut makes the result depend little on the dimension.
         end = most if self.n_components == "auto" else len(values)
         taper = np.sqrt(1 - np.arange(len(values)) / end)
         self.components_ = (axes * taper * (values / values[0]) ** -_WHITENING).T
         self.n_components_ = len(values)
-        return np.ascontiguousarray(rows.times(self.components_.T))
+        Z = np.ascontiguousarray(rows.times(self.components_.T))
+        if len(domains.target) > 0:
+            # Judged as the kernel will see them, or a few long rows would pass for a factor.
+            points = AnchorKernel(1, softness(self.n_features_in_)).fit(Z).normalize(Z)
+            source, target = points[domains.source].T, points[domains.target].T
+            damping = core.damping(source, labels[domains.source], len(self.classes_), target)
+            if damping is not None:
+                self.components_, Z = matmul(damping.T, self.components_), matmul(Z, damping)
+        return Z
 
 
 def _choose_anchors(Z: Array, domains: Domains, count: int) -> Indices:

@@ -83,7 +83,7 @@ def geodesic_flow_kernel(Ps: ArrayLike, Pt: ArrayLike) -> Array:
         "GeodesicFlowKernel gives the same dot products without forming it.",
     )
     G = np.empty((len(source), len(source)))
-    core.PrincipalPairs(source, target, True).kernel(G.T)
+    core.flow_kernel(source, target, G.T)
     return G
 
 

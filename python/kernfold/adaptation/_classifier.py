@@ -10,12 +10,12 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import unique_labels
 
 from kernfold._memory import require_memory
+from kernfold._progress import WHOLE, Report, progress, row_by_row, split
 from kernfold._subspace import Indices, Rows, as_rows
 from kernfold._validation import Array, atomic_fit
 from kernfold.adaptation._domains import ANY_TARGET, DomainAwareEstimator, Domains, check_names
 from kernfold.adaptation._labels import as_labels, encode_labels, known_rows
 from kernfold.adaptation._scaler import DomainScaler
-from kernfold.adaptation._stages import Stage, in_blocks, take_block, whole_call
 
 # skada's scorers pass `allow_source`. It has no effect here, as source rows are always allowed.
 _NEW_ROWS = {"sample_domain": True, "allow_source": True}
@@ -63,8 +63,8 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         """
         if not isinstance(self.standardize, bool | np.bool_):
             raise ValueError(f"standardize must be True or False, but is {self.standardize!r}.")
-        with whole_call(type(self).__name__, self.verbose) as stage:
-            preparing, learning = stage.split(1, 24)
+        with progress(type(self).__name__, WHOLE, self.verbose) as report:
+            preparing, learning = split(report, 1, 24)
             domains = self._fit_domains(X, X_target, sample_domain)
             self.classes_, labels = encode_labels(domains, y, y_target)
             require_memory(
@@ -72,9 +72,9 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
                 f"Learning {len(self.classes_):,} classes from {len(domains.source):,} rows",
                 "Fit on a sample of the rows.",
             )
-            preparing(0.5)
+            preparing(0.5, None)
             self.scaler_ = DomainScaler()._learn(domains) if self.standardize else None
-            preparing(1)
+            preparing(1, None)
             self._fit(domains, labels, learning)
         return self
 
@@ -119,7 +119,7 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
             given.tolist(), predicted, sample_weight=None if weights is None else weights[known]
         )
 
-    def _fit(self, domains: Domains, labels: Indices, stage: Stage) -> None:
+    def _fit(self, domains: Domains, labels: Indices, report: Report) -> None:
         raise NotImplementedError
 
     def _probabilities(self, rows: Rows, names: Indices) -> Array:
@@ -135,12 +135,9 @@ class AdaptiveClassifier(ClassifierMixin, DomainAwareEstimator):
         require_memory(n_rows * len(self.classes_), "The scores", "Predict fewer rows at a time.")
         dense = isinstance(X, np.ndarray)  # Each sparse block pays for a pass over the weights.
         step = min(max(2**20 // n_features, 768), 6144) if dense else max(n_features // 4, 6144)
-        return in_blocks(
-            lambda block: function(as_rows(take_block(X, block)), names[block]),
-            n_rows,
-            step,
-            f"{type(self).__name__}.predict",
-            self.verbose,
+        label = f"{type(self).__name__}.predict"
+        return row_by_row(
+            label, self.verbose, lambda X, names: function(as_rows(X), names), X, names, step=step
         )
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from kernfold._memory import require_memory
 from kernfold._native import core
+from kernfold._progress import Report, split, unwatched
 from kernfold._subspace import Indices, Rows, centred, column_statistics, standardized
 from kernfold._validation import Array
 from kernfold.adaptation._domains import Domains, number_names
 from kernfold.adaptation._inputs import check_count
-from kernfold.adaptation._stages import SILENT, Stage
 
 Scatter = Any  # core.Scatter: rows that keep the work of finding their principal axes.
 
@@ -26,35 +26,38 @@ def require_variation(domains: Domains) -> None:
         _require_varying(side, len(rows) == 0 or bool(spreads[rows].any()))
 
 
-def centre_sides(domains: Domains) -> Rows:
-    """The rows, with the source and the target each centred."""
-    return centred(domains.rows, domains.sides)[0]
-
-
-def leading_axes(sets: list[Scatter], k: int, stage: Stage, **options: float) -> list[Array]:
+def leading_axes(sets: list[Scatter], k: int, report: Report, **options: float) -> list[Array]:
     """Up to k principal axes of each set of rows."""
-    return [axes for _, axes in _spectra(sets, k, stage, **options)]
+    return [axes for _, axes in _spectra(sets, k, report, **options)]
 
 
-def shared_axes(rows: Rows, n_components: Any, auto: int, stage: Stage) -> tuple[Array, Array]:
+def shared_axes(rows: Rows, n_components: Any, auto: int, report: Report) -> tuple[Array, Array]:
     """Singular values and principal axes of all the rows; for "auto", up to `auto` of them."""
     d = check_count(n_components, "n_components", auto=True)
     _require_size("data", rows.shape, d or 1)
-    ((values, axes),) = _spectra([core.Scatter(rows)], d or auto, stage, tolerance=1e-3)
+    ((values, axes),) = _spectra([core.Scatter(rows)], d or auto, report, tolerance=1e-3)
     _require_rank("data", axes, d or 1)
     return values, axes
 
 
-def bounded_subspaces(rows: Rows, domains: Domains, most: int, stage: Stage) -> tuple[Array, Array]:
-    """Bases of one dimension for the source and the target: `most`, or the lower rank."""
-    axes = leading_axes(_split(rows, domains), most, stage)
-    _require_ranks(axes, 1)
-    d = min(basis.shape[1] for basis in axes)
-    return axes[0][:, :d], axes[-1][:, :d]
+def side_spectra(
+    rows: Rows, domains: Domains, d: int | None, most: int, report: Report
+) -> list[tuple[Array, Array]]:
+    """Singular values, in some one unit, and axes of the centred source and of the target if any.
+
+    Each has `d` of them. If that is None, each has `most`, or the lower rank.
+    """
+    sets = _sides(rows, domains)[1]
+    for side, part in zip(("source", "target"), sets, strict=False):
+        _require_size(side, part.shape, d or 1)
+    spectra = _spectra(sets, d or most, report)
+    _require_ranks([axes for _, axes in spectra], d or 1)
+    d = min(len(values) for values, _ in spectra)
+    return [(values[:d], axes[:, :d]) for values, axes in spectra]
 
 
 def _spectra(
-    sets: list[Scatter], k: int, stage: Stage, **options: float
+    sets: list[Scatter], k: int, report: Report, **options: float
 ) -> list[tuple[Array, Array]]:
     sizes = [sorted(each.shape) for each in sets]
     k = min(k, max(short for short, _ in sizes))
@@ -63,27 +66,30 @@ def _spectra(
         f"Finding {k:,} principal axes of data with {sets[0].shape[1]:,} features",
         "Lower n_components.",
     )
-    spectra = core.principal_subspaces(sets, k, report=stage, **options)
-    stage(1)
+    spectra = core.principal_subspaces(sets, k, report=report, **options)
+    report(1, None)
     return spectra
 
 
 def pooled_and_sides(rows: Rows, domains: Domains) -> list[Scatter]:
-    """All the rows, the source's and the target's."""
-    sides = _split(rows, domains)
-    return [core.Scatter(rows, *sides), *sides]
+    """Both sides together, the source and the target, with each side centred by itself."""
+    rows, sides = _sides(rows, domains)
+    in_order = rows.take(np.concatenate([domains.source, domains.target]))
+    return [core.Scatter(in_order, *sides, separately=True), *sides]
 
 
-def disagreement(sets: list[Scatter], k: int, stage: Stage = SILENT) -> tuple[Array, list[Array]]:
+def disagreement(
+    sets: list[Scatter], k: int, report: Report = unwatched
+) -> tuple[Array, list[Array]]:
     """The disagreement for 1 to k dimensions, or to the lower rank, and each domain's axes."""
-    pooled, *axes = leading_axes(sets, k, stage)
+    pooled, *axes = leading_axes(sets, k, report)
     _require_ranks(axes, 1)
     k = min(basis.shape[1] for basis in (*axes, pooled))
     return core.subspace_disagreement(axes[0][:, :k], axes[1][:, :k], pooled[:, :k]), axes
 
 
 def principal_subspaces(
-    rows: Rows, domains: Domains, n_components: Any, stage: Stage, at_least: int = 1
+    rows: Rows, domains: Domains, n_components: Any, report: Report, at_least: int = 1
 ) -> tuple[Array, Array]:
     """Bases (D, d) of the source's and the target's centred rows; equal if there is no target.
 
@@ -91,19 +97,13 @@ def principal_subspaces(
     disagree most), raised to `at_least` as far as the ranks allow.
     """
     d = check_count(n_components, "n_components", auto=True)
-    if d is not None:
-        sets = _split(rows, domains)
-        for side, part in zip(("source", "target"), sets, strict=False):
-            _require_size(side, part.shape, d)
-        axes = leading_axes(sets, d, stage)
-        _require_ranks(axes, d)
-        return axes[0], axes[-1]
-    if len(domains.target) == 0:
-        return bounded_subspaces(rows, domains, max(FIRST_SEARCH, at_least), stage)
-    most = min(rows.shape[1], len(domains.source) - 1, len(domains.target) - 1)
-    if most <= at_least:  # No search could change the answer.
-        return bounded_subspaces(rows, domains, most, stage)
-    axes, d = _search(pooled_and_sides(rows, domains), at_least, stage)
+    most = max(FIRST_SEARCH, at_least)
+    if len(domains.target) > 0:
+        most = min(rows.shape[1], len(domains.source) - 1, len(domains.target) - 1)
+    if d or len(domains.target) == 0 or most <= at_least:  # No search could change the answer.
+        spectra = side_spectra(rows, domains, d, most, report)
+        return spectra[0][1], spectra[-1][1]
+    axes, d = _search(pooled_and_sides(rows, domains), at_least, report)
     return axes[0][:, :d], axes[1][:, :d]
 
 
@@ -112,11 +112,11 @@ def flow_subspaces(
     domains: Domains,
     n_components: Any,
     source_labels: Indices | None,
-    stage: Stage,
+    report: Report,
     at_least: int = 1,
 ) -> tuple[Array, Array]:
     """As `principal_subspaces`, with a partial least squares source basis if labels are given."""
-    finding, regressing = stage.split(1, source_labels is not None)
+    finding, regressing = split(report, 1, source_labels is not None)
     source, target = principal_subspaces(rows, domains, n_components, finding, at_least)
     if source_labels is None:
         return source, target
@@ -150,20 +150,25 @@ def _source_groups(domains: Domains) -> Indices:
     return number_names(domains.names[domains.source])[1]
 
 
-def _split(rows: Rows, domains: Domains) -> list[Scatter]:
-    sides = domains.source, domains.target
-    return [core.Scatter(rows.take(side)) for side in sides if len(side) > 0]
+def _sides(rows: Rows, domains: Domains) -> tuple[Rows, list[Scatter]]:
+    """The rows, or a centred copy if their unit or offset needs one, and each side's scatter."""
+    sides = [side for side in (domains.source, domains.target) if len(side) > 0]
+    sets = [core.Scatter(rows.take(side)) for side in sides]
+    if all(each.is_tame for each in sets):
+        return rows, sets
+    rows = centred(rows, domains.sides)[0]
+    return rows, [core.Scatter(rows.take(side)) for side in sides]
 
 
-def _search(sets: list[Scatter], at_least: int, stage: Stage) -> tuple[list[Array], int]:
+def _search(sets: list[Scatter], at_least: int, report: Report) -> tuple[list[Array], int]:
     k = max(FIRST_SEARCH, at_least)
     while True:
-        now, stage = stage.split(2, 1)  # Most searches end with their first round.
+        now, report = split(report, 2, 1)  # Most searches end with their first round.
         curve, axes = disagreement(sets, k, now)
         if curve.max() >= ORTHOGONAL or len(curve) < k or k >= LAST_SEARCH:
             break
         k = min(2 * k, LAST_SEARCH)
-    stage(1)
+    report(1, None)
     if curve.max() < _IDENTICAL:  # No dimension is worse than another, so keep them all.
         return axes, len(curve)
     first = int(np.argmax(np.minimum(curve, ORTHOGONAL))) + 1

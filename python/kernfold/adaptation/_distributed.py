@@ -12,20 +12,19 @@ from scipy.linalg import eigh, svd
 
 from kernfold._blocks import lazy_rows, lazy_sum, pool_moments, resident, row_chunks, send_once
 from kernfold._native import matmul
+from kernfold._progress import Report, split, unwatched
 from kernfold._subspace import as_rows, column_statistics
 from kernfold._validation import Array
 from kernfold.adaptation._dimension import (
     FIRST_SEARCH,
     LAST_SEARCH,
     ORTHOGONAL,
-    centre_sides,
     disagreement,
     pooled_and_sides,
     uses_labels,
 )
 from kernfold.adaptation._domains import SOURCE, TARGET, check_names, resolve_domains
 from kernfold.adaptation._inputs import check_count, check_matrix
-from kernfold.adaptation._stages import SILENT, Stage
 
 _RESIDUAL, _MOST_ROUNDS = 1e-10, 300
 
@@ -36,7 +35,7 @@ def condense(
     sample_domain: Any,
     n_components: Any,
     source_subspace: Any = "pca",
-    stage: Stage = SILENT,
+    report: Report = unwatched,
 ) -> tuple[Array, Array | None]:
     """A small source and target (or None) that give the same flow as the Dask arrays do."""
     if uses_labels(source_subspace):
@@ -45,12 +44,12 @@ def condense(
     sides = _Sides(X, X_target, sample_domain)
     search, k = _Davidson(sides), d or (FIRST_SEARCH if len(sides.means) > 1 else LAST_SEARCH)
     while True:
-        now, stage = stage.split(2, 1)
+        now, report = split(report, 2, 1)
         source, *target = search.stand_ins(k, now)
         if d or k >= min(LAST_SEARCH, sides.width):
             break
         domains = resolve_domains(source, target[0])
-        if disagreement(pooled_and_sides(centre_sides(domains), domains), k)[0].max() >= ORTHOGONAL:
+        if disagreement(pooled_and_sides(domains.rows, domains), k)[0].max() >= ORTHOGONAL:
             break
         k *= 2
     return source, target[0] if target else None
@@ -155,7 +154,7 @@ class _Davidson:
         self._V = np.empty((sides.width, 0))
         self._CV = np.empty((len(sides.means), sides.width, 0))
 
-    def stand_ins(self, k: int, stage: Stage) -> list[Array]:
+    def stand_ins(self, k: int, report: Report) -> list[Array]:
         """For each side, centred rows whose scatter agrees with its own within the basis."""
         width, block = self._sides.width, k + 8
         if width <= 6 * block:  # The basis would come to span everything anyway.
@@ -163,7 +162,7 @@ class _Davidson:
         elif self._V.shape[1] < block:
             self._extend(np.random.default_rng(0).standard_normal((width, block)))
         for done in range(1, _MOST_ROUNDS + 1):
-            stage(done / (done + 10))
+            report(done / (done + 10), None)
             if self._V.shape[1] == width or not self._extend(self._residuals(k, block)):
                 return [self._rows(CV) for CV in self._CV]
         raise np.linalg.LinAlgError("The principal axes did not converge. Change n_components.")

@@ -10,14 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 from kernfold._blocks import is_dask
 from kernfold._memory import require_memory
 from kernfold._native import core, matmul
+from kernfold._progress import WHOLE, progress, row_by_row, split
 from kernfold._subspace import as_rows
 from kernfold._validation import Array, atomic_fit
-from kernfold.adaptation._dimension import centre_sides, flow_subspaces, uses_labels
+from kernfold.adaptation._dimension import flow_subspaces, uses_labels
 from kernfold.adaptation._distributed import condense, lazy_transform
 from kernfold.adaptation._domains import DomainAwareEstimator
 from kernfold.adaptation._inputs import check_count
 from kernfold.adaptation._labels import encode_labels
-from kernfold.adaptation._stages import in_blocks, take_block, whole_call
 
 _BLOCK_WORK = 2**34  # Multiplications between two moves of the bar.
 
@@ -33,9 +33,9 @@ class _Flow(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainAwareEstima
         self, X: Any, y: Any = None, *, X_target: Any = None, sample_domain: ArrayLike | None = None
     ) -> Self:
         """Find both subspaces and the geodesic between them. Only "pls" reads the source's `y`."""
-        with whole_call(type(self).__name__, self.verbose) as stage:
+        with progress(type(self).__name__, WHOLE, self.verbose) as report:
             if is_dask(X) or is_dask(X_target):
-                remote, stage = stage.split(9, 1)
+                remote, report = split(report, 9, 1)
                 X, X_target = condense(
                     X, X_target, sample_domain, self.n_components, self.source_subspace, remote
                 )
@@ -43,7 +43,7 @@ class _Flow(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainAwareEstima
             supervised = uses_labels(self.source_subspace)
             domains = self._fit_domains(X, X_target, sample_domain)
             labels = encode_labels(domains, y)[1][domains.source] if supervised else None
-            bases = flow_subspaces(centre_sides(domains), domains, self.n_components, labels, stage)
+            bases = flow_subspaces(domains.rows, domains, self.n_components, labels, report)
         pairs = core.PrincipalPairs(*bases, True)
         self.angles_ = pairs.angles.copy()
         self.n_components_ = len(self.angles_)
@@ -60,9 +60,7 @@ class _Flow(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainAwareEstima
         require_memory(n_rows * width, "The transformed data", "Transform fewer rows at a time.")
         step = max(256, _BLOCK_WORK // (width * max(X.size // n_rows, 100)))
         label = f"{type(self).__name__}.transform"
-        return in_blocks(
-            lambda block: self._map(take_block(X, block)), n_rows, step, label, self.verbose
-        )
+        return row_by_row(label, self.verbose, self._map, X, step=step)
 
     def fit_transform(
         self, X: Any, y: Any = None, *, X_target: Any = None, sample_domain: ArrayLike | None = None

@@ -8,14 +8,14 @@ from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
 from kernfold._native import core
+from kernfold._progress import Report, split
 from kernfold._subspace import Indices, Rows
 from kernfold._validation import Array
 from kernfold.adaptation._classifier import AdaptiveClassifier, training_weights
-from kernfold.adaptation._dimension import centre_sides, flow_subspaces, uses_labels
+from kernfold.adaptation._dimension import flow_subspaces, uses_labels
 from kernfold.adaptation._domains import Domains
 from kernfold.adaptation._ridge import AnchorRidgeClassifier, softness
 from kernfold.adaptation._shares import allow_for_shares
-from kernfold.adaptation._stages import Stage
 
 # The disagreement rule alone often stops below ten dimensions, which discards the classes.
 _MIN_AUTO_COMPONENTS = 32
@@ -100,10 +100,10 @@ class GFKClassifier(AdaptiveClassifier):
         """Each class's probability. Rows are the target's unless `sample_domain` differs."""
         return super().predict_proba(X, sample_domain=sample_domain)
 
-    def _fit(self, domains: Domains, labels: Indices, stage: Stage) -> None:
+    def _fit(self, domains: Domains, labels: Indices, report: Report) -> None:
         if self.estimator is not None and not hasattr(self.estimator, "predict"):
             raise ValueError(f"estimator must be a classifier or None, but is {self.estimator!r}.")
-        mapping, correcting, training = stage.split(6, 1, 3)
+        mapping, correcting, training = split(report, 6, 1, 3)
         rows, bases = self._subspaces(domains, labels, mapping)
         if change := allow_for_shares(self.scaler_, rows, domains, labels, bases[0]):
             del rows
@@ -114,7 +114,7 @@ class GFKClassifier(AdaptiveClassifier):
 
         known = np.flatnonzero(labels >= 0)
         Z = np.ascontiguousarray(rows.take(known).times(self.components_.T))
-        training(0)
+        training(0, None)
         if self.estimator is None:
             ridge, weights = (
                 AnchorRidgeClassifier(softness(self.n_features_in_)),
@@ -127,17 +127,17 @@ class GFKClassifier(AdaptiveClassifier):
             self.estimator_ = clone(self.estimator).fit(Z, self.classes_[labels[known]])
 
     def _subspaces(
-        self, domains: Domains, labels: Indices, stage: Stage
+        self, domains: Domains, labels: Indices, report: Report
     ) -> tuple[Rows, tuple[Array, Array]]:
         """The scaled rows, and the source's and the target's bases."""
         source_labels = labels[domains.source] if uses_labels(self.source_subspace) else None
         rows = self._scaled(domains.rows, domains.names)
         return rows, flow_subspaces(
-            rows if self.standardize else centre_sides(domains),
+            rows,
             domains,
             self.n_components,
             source_labels,
-            stage,
+            report,
             at_least=max(_MIN_AUTO_COMPONENTS, len(self.classes_)),
         )
 

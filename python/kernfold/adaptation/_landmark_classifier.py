@@ -4,17 +4,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kernfold._native import core
+from kernfold._progress import Report, split
 from kernfold._subspace import Indices, Rows
 from kernfold._validation import Array
 from kernfold.adaptation._classifier import AdaptiveClassifier, training_weights
-from kernfold.adaptation._dimension import centre_sides, leading_axes, principal_subspaces
+from kernfold.adaptation._dimension import leading_axes, principal_subspaces
 from kernfold.adaptation._domains import Domains
 from kernfold.adaptation._inputs import check_count, check_positive
 from kernfold.adaptation._landmarks import check_scales, count_blocks, find_landmarks
 from kernfold.adaptation._mixture import KernelMixture
 from kernfold.adaptation._ridge import softness, spread_rows
 from kernfold.adaptation._shares import ChangedShares, allow_for_shares
-from kernfold.adaptation._stages import Stage
 from kernfold.adaptation._views import CommonScaler, best_scaling
 
 _MIN_AUTO_COMPONENTS = 24
@@ -101,13 +101,13 @@ class LandmarkClassifier(AdaptiveClassifier):
         self.standardize = standardize
         self.verbose = verbose
 
-    def _fit(self, domains: Domains, labels: Indices, stage: Stage) -> None:
+    def _fit(self, domains: Domains, labels: Indices, report: Report) -> None:
         scales, cost = check_scales(self.scales), check_positive(self.C, "C", "auto")
         n_blocks = count_blocks(self.block_size, len(domains.source), len(scales))
         check_count(self.max_landmarks, "max_landmarks")
         if not isinstance(self.kernel, str) or self.kernel not in ("rbf", "linear"):
             raise ValueError(f'kernel must be "rbf" or "linear", but is {self.kernel!r}.')
-        mapping, correcting, selecting, moving, training = stage.split(8, 1, 40, 20, 30)
+        mapping, correcting, selecting, moving, training = split(report, 8, 1, 40, 20, 30)
         change = None
         rows, bases = self._subspaces(domains, change, mapping)
         if self.scaler_ is not None:
@@ -147,14 +147,13 @@ class LandmarkClassifier(AdaptiveClassifier):
         self.kernel_weights_[self.usable_] = self._mixture.kernel_weights_[: len(factors)]
 
     def _subspaces(
-        self, domains: Domains, change: ChangedShares | None, stage: Stage
+        self, domains: Domains, change: ChangedShares | None, report: Report
     ) -> tuple[Rows, tuple[Array, Array]]:
         """Choose the scaling. Return the scaled rows, and the source's and the target's bases."""
         plain = self.scaler_ or CommonScaler.learn(domains)
         self._view, rows = best_scaling(domains, plain, change)
         at_least = max(_MIN_AUTO_COMPONENTS, len(self.classes_))
-        sides = rows if self.standardize else centre_sides(domains)
-        return rows, principal_subspaces(sides, domains, self.n_components, stage, at_least)
+        return rows, principal_subspaces(rows, domains, self.n_components, report, at_least)
 
     def _select(
         self,
@@ -163,13 +162,13 @@ class LandmarkClassifier(AdaptiveClassifier):
         labels: Indices,
         scales: Array,
         n_blocks: int,
-        stage: Stage,
+        report: Report,
     ) -> NDArray[np.bool_]:
         if len(domains.target) == 0:
             self.selection_ = None
             self.mmd_before_, self.mmd_after_ = np.zeros((2, len(scales)))
             return np.ones((len(scales), len(domains.source)), dtype=bool)
-        self.selection_ = selection = find_landmarks(Z, domains, labels, scales, n_blocks, stage)
+        self.selection_ = selection = find_landmarks(Z, domains, labels, scales, n_blocks, report)
         self.mmd_before_, self.mmd_after_ = selection.mmd_before, selection.mmd_after
         return selection.selected
 
@@ -194,7 +193,7 @@ class LandmarkClassifier(AdaptiveClassifier):
 
 
 def _auxiliary_factors(
-    rows: Rows, domains: Domains, selected: NDArray[np.bool_], d: int, stage: Stage
+    rows: Rows, domains: Domains, selected: NDArray[np.bool_], d: int, report: Report
 ) -> dict[int, Array]:
     """For each usable scale, the kernel's factor once its landmarks have joined the target."""
     kept = np.flatnonzero(selected.mean(axis=1) <= 2 / 3).tolist()
@@ -203,7 +202,7 @@ def _auxiliary_factors(
     target, axes = core.Scatter(rows.take(domains.target)), []
     # Each set may hold a Gram matrix, so only as many are made at once as there are threads.
     batches = np.array_split(kept, -(-len(kept) // core.max_threads()))
-    for batch, part in zip(batches, stage.split(*map(len, batches)), strict=True):
+    for batch, part in zip(batches, split(report, *map(len, batches)), strict=True):
         sets = []
         for q in batch:
             moved, rest = domains.source[selected[q]], domains.source[~selected[q]]

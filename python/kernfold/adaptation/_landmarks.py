@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from kernfold._memory import require_memory
 from kernfold._native import core
+from kernfold._progress import WHOLE, Report, progress, split
 from kernfold._subspace import Indices, as_rows, centred
 from kernfold._validation import Array
 from kernfold._warnings import warn
@@ -17,7 +18,6 @@ from kernfold.adaptation._domains import Domains, resolve_pair
 from kernfold.adaptation._inputs import check_count
 from kernfold.adaptation._labels import encode_labels
 from kernfold.adaptation._ridge import spread_rows
-from kernfold.adaptation._stages import Stage, whole_call
 
 _EXACT_ROWS, _BLOCK_ROWS = 4000, 1500
 _TARGET_ROWS = 10_000  # Enough to fix the target's mean far more closely than a block can match it.
@@ -111,8 +111,8 @@ def select_landmarks(
     _, labels = encode_labels(domains, ys, min_classes=1)
     n_blocks = count_blocks(block_size, len(domains.source), len(exponents))
     pooled, unit = centred(domains.rows)
-    with whole_call("select_landmarks", verbose) as stage:
-        mapping, selecting = stage.split(1, 4)
+    with progress("select_landmarks", WHOLE, verbose) as report:
+        mapping, selecting = split(report, 1, 4)
         bases = principal_subspaces(pooled, domains, n_components, mapping)
         Z = pooled.times(core.PrincipalPairs(*bases, True).factor())
         landmarks = find_landmarks(Z, domains, labels, exponents, n_blocks, selecting)
@@ -147,7 +147,7 @@ def count_blocks(block_size: Any, n_rows: int, n_scales: int) -> int:
 
 
 def find_landmarks(
-    Z: Array, domains: Domains, labels: Indices, scales: Array, n_blocks: int, stage: Stage
+    Z: Array, domains: Domains, labels: Indices, scales: Array, n_blocks: int, report: Report
 ) -> Landmarks:
     """Select landmarks given Z, the centred features of the geodesic flow kernel."""
     bandwidths = 2**scales * np.sqrt(core.median_squared_distance(as_rows(Z)))
@@ -162,9 +162,9 @@ def find_landmarks(
         len(domains.target),
         bandwidths**-2,
         n_blocks,
-        stage,
+        report,
     )
-    stage(1)
+    report(1, None)
     gaps, spreads, *squares = np.hstack(columns).T
     if (short := gaps > _GAP_TOLERANCE * spreads).any():
         warn(

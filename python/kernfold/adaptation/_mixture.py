@@ -8,11 +8,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from kernfold._memory import require_memory
 from kernfold._native import core
+from kernfold._progress import Report
 from kernfold._subspace import Indices
 from kernfold._validation import Array
 from kernfold._warnings import warn
 from kernfold.adaptation._ridge import AnchorKernel
-from kernfold.adaptation._stages import Stage
 
 _COSTS = 2.0 ** np.arange(4, 15, 2)
 _UNVALIDATED_COST = 2.0**10
@@ -32,7 +32,13 @@ class KernelMixture(BaseEstimator):
         self.cost = cost
 
     def fit(
-        self, Z: Array, labels: Indices, weights: Array, Z_held: Array, held: Indices, stage: Stage
+        self,
+        Z: Array,
+        labels: Indices,
+        weights: Array,
+        Z_held: Array,
+        held: Indices,
+        report: Report,
     ) -> Self:
         """Train on Z, in which every class occurs, and choose the cost on the held-out rows."""
         require_memory(
@@ -53,7 +59,7 @@ class KernelMixture(BaseEstimator):
             weights,
             costs,
             _GAP_TOLERANCE,
-            stage,
+            report,
         )
         if len(held) == 0:
             Z_held, held = Z, labels

@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator
 
 from kernfold._memory import require_memory
 from kernfold._native import core
+from kernfold._progress import Report
 from kernfold._subspace import Indices, Rows, as_rows
 from kernfold._validation import Array
-from kernfold.adaptation._stages import Stage
 
 
 def softness(n_features: int) -> float:
@@ -70,7 +70,12 @@ class AnchorRidgeClassifier(BaseEstimator):
         self.softness = softness
 
     def fit(
-        self, Z: Array, classes: NDArray[np.generic], labels: Indices, weights: Array, stage: Stage
+        self,
+        Z: Array,
+        classes: NDArray[np.generic],
+        labels: Indices,
+        weights: Array,
+        report: Report,
     ) -> Self:
         self.classes_, n_classes = classes, len(classes)
         require_memory(
@@ -89,7 +94,7 @@ class AnchorRidgeClassifier(BaseEstimator):
         self.kernel_ = kernel = AnchorKernel(count, self.softness).fit(Z, anchors)
         points = kernel.normalize(Z[order])
         self.coef_ = core.fit_ridge(
-            points.T, kernel.anchors_.T, labels[order], n_classes, weights[order], stage
+            points.T, kernel.anchors_.T, labels[order], n_classes, weights[order], report
         )
         return self
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernfold._native import core
-from kernfold._subspace import Indices, Rows
+from kernfold._subspace import Indices, Rows, reciprocal
 from kernfold._validation import Array
 from kernfold.adaptation._domains import Domains
 from kernfold.adaptation._scaler import DomainScaler
@@ -47,8 +47,21 @@ def allow_for_shares(
         rows.take(domains.target),
         labels[domains.source],
     )
-    if (shares := core.changed_shares(source, known, known.max() + 1, target, directions)) is None:
+    shares = core.changed_shares(
+        source, known, known.max() + 1, target, directions, *_offset(scaler)
+    )
+    if shares is None:
         return None
     change = ChangedShares(shares, known)
     change.correct(scaler, domains)
     return change
+
+
+def _offset(scaler: DomainScaler) -> tuple[Array, Array]:
+    """The target's mean less the one source's, and the source's deviation, in common units."""
+    if len(scaler.domains_) > 2:
+        return np.empty(0), np.empty(0)
+    shares = scaler.n_samples_seen_[:, None] / scaler.n_samples_seen_.sum()
+    pooled = np.hypot(*np.sqrt(shares) * scaler.scale_)
+    target, source = scaler.mean_ * reciprocal(pooled)
+    return target - source, scaler.scale_[1] * reciprocal(pooled)

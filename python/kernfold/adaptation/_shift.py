@@ -4,19 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from kernfold._native import core
+from kernfold._native import core, matmul
+from kernfold._progress import WHOLE, progress
 from kernfold._subspace import centred
 from kernfold._validation import Array
-from kernfold.adaptation._dimension import (
-    bounded_subspaces,
-    centre_sides,
-    disagreement,
-    pooled_and_sides,
-    principal_subspaces,
-)
+from kernfold.adaptation._dimension import disagreement, pooled_and_sides, side_spectra
 from kernfold.adaptation._domains import resolve_pair
 from kernfold.adaptation._inputs import check_count, check_positive
-from kernfold.adaptation._stages import whole_call
 
 _RANKING_COMPONENTS = 8
 
@@ -53,9 +47,9 @@ def subspace_disagreement(
     """
     check_count(max_components, "max_components")
     domains = resolve_pair(Xs, Xt)
-    with whole_call("subspace_disagreement", verbose) as stage:
-        sets = pooled_and_sides(centre_sides(domains), domains)
-        return disagreement(sets, int(max_components), stage)[0]
+    with progress("subspace_disagreement", WHOLE, verbose) as report:
+        sets = pooled_and_sides(domains.rows, domains)
+        return disagreement(sets, int(max_components), report)[0]
 
 
 def rank_of_domain(
@@ -85,17 +79,17 @@ def rank_of_domain(
     True
     """
     domains = resolve_pair(Xs, Xt)
-    rows = centre_sides(domains)
-    with whole_call("rank_of_domain", verbose) as stage:
-        if check_count(n_components, "n_components", auto=True) is None:
-            most = min(_RANKING_COMPONENTS, max(rows.shape[1] // 2, 1))
-            bases = bounded_subspaces(rows, domains, most, stage)
-        else:
-            bases = principal_subspaces(rows, domains, n_components, stage)
-    pairs = core.PrincipalPairs(*bases, True)
+    d = check_count(n_components, "n_components", auto=True)
+    most = min(_RANKING_COMPONENTS, max(domains.rows.shape[1] // 2, 1))
+    with progress("rank_of_domain", WHOLE, verbose) as report:
+        spectra = side_spectra(domains.rows, domains, d, most, report)
+    pairs = core.PrincipalPairs(spectra[0][1], spectra[1][1], True)
+    # A principal vector mixes its own domain's axes, whose variances are known and uncorrelated.
     source, target = (
-        rows.take(side).times(vectors).var(axis=0)
-        for side, vectors in ((domains.source, pairs.S), (domains.target, pairs.T))
+        ((matmul(vectors.T, axes) * values) ** 2).sum(axis=1) / len(side)
+        for (values, axes), vectors, side in zip(
+            spectra, (pairs.S, pairs.T), (domains.source, domains.target), strict=True
+        )
     )
     return float(np.mean(pairs.angles * (source / target - 1) * (1 - target / source) / 2))
 
@@ -137,6 +131,6 @@ def mmd(
     domains = resolve_pair(Xs, Xt, min_rows=1)
     rows, unit = centred(domains.rows)
     precision = None if width is None else min(unit / width, 1e150) ** 2
-    with whole_call("mmd", verbose) as stage:
-        square = core.squared_mmd(rows, len(domains.source), precision, stage)
+    with progress("mmd", WHOLE, verbose) as report:
+        square = core.squared_mmd(rows, len(domains.source), precision, report)
     return square if squared else square**0.5
