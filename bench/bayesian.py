@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from itertools import product
 
 import numpy as np
 from gplvm import errors, oil_flow
@@ -46,9 +47,24 @@ def cost_of_gaps(name, X):
     print(f"{name}: {show(whole)} complete, {show(gapped)} with 30% gaps ({gapped / whole:.2f}x)")
 
 
+def true_dimensions():
+    """Sine waves of the latents, or a random layer on those; with little noise or much."""
+    missed, rng = [], np.random.default_rng(0)
+    cases = list(product((200, 500), (1, 2, 3, 5), (12, 30), (0.02, 0.1), (0.7, 1.3)))
+    for n, q, d, noise, bend in cases:
+        Z = rng.normal(size=(n, q)) if rng.random() < 0.5 else rng.uniform(-1.7, 1.7, (n, q))
+        X = np.sin(Z @ rng.normal(0, bend / np.sqrt(q), (q, 30)) + rng.uniform(0, 6.3, 30))
+        X = X[:, :d] if rng.random() < 0.5 else np.tanh(X @ rng.normal(0, 0.25, (30, d)))
+        model = BayesianGPLVM(random_state=0).fit(X + rng.normal(0, noise, X.shape))
+        if model.n_active_components_ != q:
+            missed.append(f"{model.n_active_components_} for {q} ({n} x {d})")
+    print(f"true dimensions missed in {len(missed)} of {len(cases)}:", ", ".join(missed))
+
+
 if __name__ == "__main__":
     X, labels = oil_flow("train")
     ours = on_oil_flow(X, labels)
+    true_dimensions()
     cost_of_gaps("oil flow", X)
     for n in (1000, 20_000):
         cost_of_gaps(f"{n:,} x 50", manifold(n))

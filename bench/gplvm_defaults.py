@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 from gplvm import errors, oil_flow
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_swiss_roll
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.impute import IterativeImputer, KNNImputer
@@ -33,9 +34,24 @@ def starts():
         print(options, "oil {}, digits {}, roll {}".format(*cells), flush=True)
 
 
-def split(X):
-    X = np.random.default_rng(0).permutation(X)
+def split(X, seed=0):
+    X = np.random.default_rng(seed).permutation(X)
     return X[: min(1000, 2 * len(X) // 3)], X[min(1000, 2 * len(X) // 3) :]
+
+
+def masked(test):
+    """Five copies of the rows with gaps, one after another, and the five masks."""
+    gaps = np.array([np.random.default_rng(seed).random(test.shape) < 0.3 for seed in range(5)])
+    return np.where(gaps, np.nan, test).reshape(-1, test.shape[1]), gaps
+
+
+def error(filled, test):
+    return np.linalg.norm(filled.reshape(-1, *test.shape) - test, axis=(1, 2))
+
+
+def best_peer(train, test):
+    peers = (kind().fit(train) for kind in (KNNImputer, IterativeImputer))
+    return np.min([error(peer.transform(masked(test)[0]), test) for peer in peers], axis=0)
 
 
 def filling():
@@ -47,40 +63,39 @@ def filling():
         "standardised wine": split(scale(load_wine().data)),
         "standardised breast cancer": split(scale(load_breast_cancer().data)),
     }.items():
-        gaps = np.array([np.random.default_rng(seed).random(test.shape) < 0.3 for seed in range(5)])
-        gapped = np.where(gaps, np.nan, test).reshape(-1, test.shape[1])
-
-        def misses(filled, test=test, gaps=gaps):
-            return np.abs(filled.reshape(gaps.shape) - test)
-
-        peers = (kind().fit(train).transform(gapped) for kind in (KNNImputer, IterativeImputer))
-        best = np.min([np.linalg.norm(misses(filled), axis=(1, 2)) for filled in peers], axis=0)
+        (gapped, gaps), best = masked(test), best_peer(train, test)
         for q in (2, 8):
             filled, std = GPLVM(q).fit(train).impute(gapped, return_std=True)
-            ratios = np.linalg.norm(misses(filled), axis=(1, 2)) / best
-            cover = np.mean((misses(filled) <= 1.645 * std.reshape(gaps.shape))[gaps])
+            ratios = error(filled, test) / best
+            cover = np.mean(
+                (np.abs(filled.reshape(gaps.shape) - test) <= 1.645 * std.reshape(gaps.shape))[gaps]
+            )
             spread = f"{ratios.min():.2f} to {ratios.max():.2f}"
             print(f"{name}, Q = {q}: {ratios.mean():.2f} ({spread}), {cover:.0%}", flush=True)
 
 
-def constraints():
-    digits, kinds = load_digits(return_X_y=True)
-    order = np.random.default_rng(0).permutation(len(digits))
-    (oil, flows), new = oil_flow("train"), oil_flow("test")
-    print("neighbour errors of 1,000 new rows, after a fit to 400")
-    for constraint in (None, "kernel", "mlp"):
-        cells = []
-        for (X, y), (X_new, y_new) in [
-            ((oil[:400], flows[:400]), new),
-            [(digits[rows], kinds[rows]) for rows in (order[:400], order[400:1400])],
-        ]:
-            model = GPLVM(back_constraint=constraint).fit(X)
-            cells.append(errors(model.embedding_, y, model.transform(X_new), y_new))
-        print(constraint, "oil {}, digits {}".format(*cells), flush=True)
+def wine_splits():
+    """How far a mask's ratio is chance: a filler that knows the classes varies as much."""
+    X, y = load_wine(return_X_y=True)
+    ratios = []
+    for seed in range(8):
+        train, test = split(np.arange(len(X)), seed)
+        gapped, gaps = masked(X[test])
+        model = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto").fit(X[train], y[train])
+        C, informed = model.covariance_, np.tile(model.means_[y[test]], (len(gaps), 1))
+        for mean, row in zip(informed, gapped, strict=True):
+            seen = ~np.isnan(row)
+            mean += C[:, seen] @ np.linalg.solve(C[np.ix_(seen, seen)], (row - mean)[seen])
+        best, fills = best_peer(X[train], X[test]), (GPLVM().fit(X[train]).impute(gapped), informed)
+        ratios.append([error(filled, X[test]) / best for filled in fills])
+    for name, r in zip(("GPLVM", "told each row's class"), np.swapaxes(ratios, 0, 1), strict=True):
+        print(
+            f"raw wine, {name}: {r.mean():.2f}, worst {r.max():.2f}, {np.sum(r > 1)} of 40 over 1"
+        )
 
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", ".IterativeImputer")
     starts()
-    constraints()
     filling()
+    wine_splits()

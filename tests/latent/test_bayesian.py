@@ -49,6 +49,14 @@ def test_unrolls_a_swiss_roll_into_two_dimensions():
     assert np.abs(np.corrcoef(model.embedding_[:, :2].T, t)[2, :2]).max() > 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_start_that_folds_the_data_leaves_no_spare_dimension(seed):
+    X, t = manifold(300, 2, seed=seed)
+    angle = 1.5 * t[:, 0]
+    rolled = np.c_[np.cos(angle), np.sin(angle), t[:, 1]]
+    assert BayesianGPLVM(3, init=rolled, random_state=0).fit(X).n_active_components_ == 2
+
+
 def test_attributes_reproduce_the_bound(surface):
     X, _, model = surface
     bound = VariationalBound((X - model.mean_) / model.scale_, model.kernel_)

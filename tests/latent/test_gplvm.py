@@ -12,7 +12,7 @@ from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.manifold import trustworthiness
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kernfold import GPLVM
+from kernfold import GPLVM, BayesianGPLVM
 from reference.gp import log_likelihood
 from reference.kernels import SIGNALS
 from reference.scores import curve, hide, neighbour_errors
@@ -146,6 +146,16 @@ def test_rows_with_many_gaps_start_on_the_right_fold(seed):
     gapped = hide(X, 0.45, seed=3)
     model, enough = GPLVM(1).fit(gapped), np.sum(~np.isnan(gapped), axis=1) >= 3
     assert np.abs(model.inverse_transform(model.embedding_) - X)[enough].max() < 0.3
+
+
+def test_a_row_with_gaps_that_starts_on_the_wrong_fold_is_moved():
+    X, t = curve(120, d=8)
+    gapped, start = hide(X, 0.2), t[:, np.newaxis].copy()
+    gapped[:3] = np.where(np.arange(8) < 5, X[:3], np.nan)
+    start[:3] = -np.sign(start[:3]) * 0.8
+    for model in (GPLVM(1), GPLVM(1, n_inducing=40), BayesianGPLVM(1)):
+        model.set_params(init=start, random_state=0).fit(gapped)
+        assert_allclose(model.inverse_transform(model.embedding_[:3]), X[:3], atol=0.15)
 
 
 def test_scattered_gaps_move_to_inducing_points_sooner():

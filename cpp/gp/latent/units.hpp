@@ -35,22 +35,4 @@ class Units {
   Index run_;
   Vector kept_means_, kept_scales_;  // Repeated for a run.
 };
-
-// For bindings/placing.cpp alone.
-inline Strided view_of(RowMatrixView X) {
-  return {X.data(), false, X.rows(), X.cols(), X.outerStride(), 1};
-}
-inline std::pair<RowMatrix, double> to_model(RowMatrixView X, VectorView mean, VectorView scale) {
-  return Units(mean, scale).to_model(view_of(X), {});
-}
-inline RowMatrix to_data(RowMatrixView Y, VectorView mean, VectorView scale) {
-  RowMatrix X(Y.rows(), mean.size());
-  Units(mean, scale).to_data(Y, true, X);
-  return X;
-}
-inline RowMatrix project(RowMatrixView X, VectorView mean, RowMatrixView W) {
-  return Units(mean, Vector::Ones(mean.size()))
-      .project(view_of(X), view_of(RowMatrix(W.transpose())))
-      .first;
-}
 }  // namespace kernfold

@@ -41,27 +41,4 @@ std::unique_ptr<Sampler> local_sampler(VectorView weights, RowMatrixView rows,
 // Gaussian components with the covariances variances(i) I + S' S, where spans(i) is S (q, d), flat.
 std::unique_ptr<Sampler> patch_sampler(VectorView weights, RowMatrixView means,
                                        VectorView variances, RowMatrixView spans);
-
-// For bindings/placing.cpp alone.
-struct DrawRequest {
-  Index count, first;
-  std::uint64_t seed;
-};
-inline Vector steps_of(Vector shares) {
-  for (Index i = shares.size() - 1; i > 0; --i) shares[i] -= shares[i - 1];
-  return shares;
-}
-inline RowMatrix draw_local(DrawRequest request, VectorView shares, RowMatrixView rows,
-                            NeighbourView neighbours, Index k, VectorView sizes, RowMatrixView root,
-                            double spread, double own_share, Index nu) {
-  require(0 < k && k <= neighbours.cols(), "No such neighbour.");
-  return local_sampler(steps_of(shares), rows, neighbours.leftCols(k), sizes, root, spread,
-                       own_share, nu)
-      ->draw(request.count, request.seed, request.first);
-}
-inline RowMatrix draw_patches(DrawRequest request, VectorView shares, RowMatrixView means,
-                              VectorView variances, RowMatrixView spans) {
-  return patch_sampler(steps_of(shares), means, variances, spans)
-      ->draw(request.count, request.seed, request.first);
-}
 }  // namespace kernfold

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.spatial import KDTree
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, Matern, WhiteKernel
 
 from kernfold._validation import Array
@@ -13,6 +14,7 @@ from kernfold.latent._rows import Indices
 
 # The hyperparameter, and the power of a dimension's unit in which it is measured.
 _SCALES = {RBF: ("length_scale", 1), Matern: ("length_scale", 1), Linear: ("weights", -2)}
+_THIN = 0.94
 _OFF = 1e8  # A dimension stretched this much has no effect, to rounding.
 
 
@@ -60,6 +62,20 @@ def restore(fitted: Kernel, template: Kernel, slots: Indices, scale: Array) -> K
         setattr(leaf, name, values if q > 1 else values[0])
         setattr(leaf, f"{name}_bounds", getattr(original, f"{name}_bounds"))
     return kernel
+
+
+def lie_on_a_sheet(latents: Array) -> bool:
+    """Whether their neighbourhoods are thinner than those of as many draws from the prior."""
+    n, q = latents.shape
+    if q < 2 or n < 2 * (count := 3 * q + 4):
+        return False
+
+    def thickness(points: Array) -> float:
+        near = points[KDTree(points).query(points[:: 1 + n // 400], count)[1]]
+        spreads = np.linalg.svd(near - near.mean(axis=1, keepdims=True), compute_uv=False)
+        return float(np.median(spreads[:, -1] / (spreads[:, -2] + 1e-300)))
+
+    return thickness(latents) < _THIN * thickness(np.random.default_rng(0).normal(size=(n, q)))
 
 
 def squared_slopes(kernel: Kernel, centre: Array, scale: Array) -> Array:

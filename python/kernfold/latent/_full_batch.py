@@ -17,8 +17,9 @@ from kernfold.gp._inducing import choose_inducing
 from kernfold.latent._ascent import Ascent, State, condition
 from kernfold.latent._back_constraints import parameterise
 from kernfold.latent._descent import require_finite_start
-from kernfold.latent._dimensions import selects_dimensions, squared_slopes, stretch
+from kernfold.latent._dimensions import lie_on_a_sheet, selects_dimensions, squared_slopes, stretch
 from kernfold.latent._kernels import is_linear, noise_variance
+from kernfold.latent._reseating import ROUNDS, reseated
 from kernfold.latent._row_priors import Priors
 from kernfold.latent._sparse_decoder import SparseDecoder
 from kernfold.latent._starts import Starts
@@ -28,6 +29,7 @@ _HOLD, _RACE, _ROUND, _TRIAL = 30, 40, 25, 60  # Iterations.
 _ROWS_PER_THREAD = 250  # With fewer, the threads do better on a search each than all on one.
 _DEAD = 0.05  # A dimension is dropped once it explains this share of one entry's noise in a row.
 _WEAK = 0.02  # One with this share of the greatest relevance must show that it raises the bound.
+_MOST_ARTEFACTS = 2  # More weak dimensions than this are the nature of the data.
 _STILL = 500  # Times `tol`: the share of their spread that points must move in a round.
 _ENOUGH = 0.003  # Inducing points suffice when they miss this share of the noise variance.
 
@@ -62,16 +64,8 @@ class FullBatch:
         settings, first = self._settings, np.sort(self._rng.permutation(len(Y))[:_FIRST_ROWS])
         self._pooled, self._tol = priors.pooled(), settings.tol
         self._Y, self._priors = Y[first], priors.rows(first)
-        ahead, *behind = self._race(None if layout is None else layout[first])
-        raced = self.n_iter
-        best = self._prune(self._finish(ahead))
-        if behind and self._in_doubt(best.state()):
-            # The spare dimension may be there to undo a fold that another start does not have.
-            outcome, self.n_iter = (self.n_iter, self.finished), raced
-            if (rival := self._finish(behind[0])).fit.loss < best.fit.loss:
-                best = rival
-            else:
-                self.n_iter, self.finished = outcome
+        best = self._race(self._starts(None if layout is None else layout[first]))
+        best = self._unfold(self._prune(self._reseat(self._finish(best))))
         self._tol *= looseness
         state = best.state()
         if stale := len(first) < len(Y):
@@ -109,33 +103,31 @@ class FullBatch:
             self._report(self.n_iter, best.fit.loss)
         return best
 
-    def _race(self, layout: Array | None) -> list[Ascent]:
-        """A search from each start, best first."""
-        ascents = [self._ascent(state, hold=True) for state in self._starts(layout)]
+    def _race(self, starts: list[State]) -> Ascent:
+        """The search that is ahead after some iterations from each start."""
+        ascents = [self._ascent(state, hold=True) for state in starts]
         if self._settings.uncertain:  # With free noise, a poor start is all called noise.
             self._advance(ascents, min(_HOLD, self._settings.max_iter // 3))
         else:
             self._advance(ascents, 0)
         ascents = [self._ascent(held.state()) for held in ascents if np.isfinite(held.fit.loss)]
-        self._advance(ascents, _RACE)
-        return sorted(ascents, key=lambda ascent: ascent.fit.loss)
+        return self._advance(ascents, _RACE)
 
     def _starts(self, layout: Array | None) -> list[State]:
         settings, q = self._settings, self._settings.n_components
-        starts = Starts(self._Y, q, settings.seed)
         if layout is not None:
-            return [self._begin(starts(layout)[0], layout)]
-        names = [str(settings.init)]
+            return [self._begin(layout)]
+        starts, names = Starts(self._Y, q, settings.seed), [str(settings.init)]
         if settings.init == "auto":
             names = ["pca", "isomap", "tsne"][: 1 if is_linear(settings.kernel) else 2 + (q <= 3)]
         layouts = [getattr(starts, name) for name in names]
         if len(layouts) > 1 and self._selects and q > 2:
             layouts[1] = _unrolled(layouts[1])
-        return [self._begin(starts(raw)[0], raw) for raw in layouts]
+        return [self._begin(raw) for raw in layouts]
 
-    def _begin(self, layout: Array, raw: Array) -> State:
-        """`layout` is `raw` with each of q columns standardised."""
-        settings, (n, q) = self._settings, layout.shape
+    def _begin(self, raw: Array) -> State:
+        settings, n, q = self._settings, len(raw), self._settings.n_components
+        (layout,) = Starts(raw, q, 0)(raw)
         kernel, mean, variance = settings.kernel, layout, np.empty((n, 0))
         if settings.uncertain:
             raw_spreads, spreads = (raw / (np.abs(raw).max() or 1.0)).std(axis=0), np.full(q, 0.01)
@@ -178,10 +170,6 @@ class FullBatch:
         relevance = self._relevance(state)
         return int(np.count_nonzero(relevance < _WEAK * relevance.max())) if self._selects else 0
 
-    def _in_doubt(self, state: State) -> bool:
-        """Many weak dimensions are the nature of the data, but one or two may be an artefact."""
-        return 0 < self._count_weak(state) <= 2
-
     def _prune(self, best: Ascent) -> Ascent:
         """A weak dimension can hang on by patching the others' faults, so try without it."""
         while self.n_iter + _TRIAL <= self._settings.max_iter:
@@ -195,22 +183,65 @@ class FullBatch:
                 best = self._finish(trial)
                 continue
             # It may be making up for too few inducing points, as when there is little noise.
-            doubt = self._in_doubt(state) and not self._settings.grow_fully
+            doubt = weak <= _MOST_ARTEFACTS and not self._settings.grow_fully
             if not doubt or (grown := self._grow(state, _INDUCING_IN_DOUBT)) is state:
                 break
             best = self._finish(self._ascent(grown))
         return best
 
-    def _place_all(self, state: State, Y: Array, priors: Priors, first: Any) -> State:
-        decoder = SparseDecoder(
+    def _unfold(self, best: Ascent) -> Ascent:
+        """A start with a fold needs a spare dimension, in which the latents then lie on a sheet.
+
+        The fit has parted the folds, so that sheet can now be laid out flat.
+        """
+        while self._selects and len(self._priors.mean) == 1:
+            state, left = best.state(), self._settings.max_iter - self.n_iter
+            if left < _HOLD + _RACE + _TRIAL or self._count_weak(state) > _MOST_ARTEFACTS:
+                break
+            if not lie_on_a_sheet(state.mean):
+                break
+            q = len(state.dimensions) - 1
+            starts = Starts(state.mean - state.mean.mean(axis=0), q, 0)
+            sheets = [starts.isomap, starts.tsne] if q <= 3 else [starts.isomap]
+            trial = self._race([self._begin(sheet).keep(np.arange(q)) for sheet in sheets])
+            if (grown := self._grow(raced := trial.state(), len(state.inducing))) is not raced:
+                trial = self._ascent(grown)
+            if (flat := self._if_better(trial, best)) is None:
+                break
+            best = self._prune(flat)
+        return best
+
+    def _reseat(self, best: Ascent) -> Ascent:
+        for _ in range(ROUNDS if len(self._priors.mean) == 1 and np.isnan(self._Y).any() else 0):
+            if self.n_iter + _TRIAL > self._settings.max_iter:
+                break
+            if (mean := reseated(self._decoder(state := best.state()))) is None:
+                break
+            if (trial := self._if_better(self._ascent(replace(state, mean=mean)), best)) is None:
+                break
+            best = trial
+        return best
+
+    def _if_better(self, trial: Ascent, best: Ascent) -> Ascent | None:
+        """The trial, finished, if it then beats the best."""
+        finished = self.finished
+        if (trial := self._finish(trial)).fit.loss < best.fit.loss:
+            return trial
+        self.finished = finished
+        return None
+
+    def _decoder(self, state: State) -> SparseDecoder:
+        return SparseDecoder(
             condition(self._Y, state)[0],
             state.mean,
             self._Y,
-            np.ones(len(first)),
+            np.ones(len(self._Y)),
             state.variance,
             *self._pooled.columns(state.dimensions),
         )
-        mean, variance = decoder.locate(Y, priors.columns(state.dimensions))
+
+    def _place_all(self, state: State, Y: Array, priors: Priors, first: Any) -> State:
+        mean, variance = self._decoder(state).locate(Y, priors.columns(state.dimensions))
         variance = variance[:, : state.variance.shape[1]]
         mean[first], variance[first] = state.mean, state.variance
         return replace(state, mean=mean, variance=variance)

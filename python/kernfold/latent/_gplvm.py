@@ -9,26 +9,21 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from kernfold._blocks import is_dask
-from kernfold._memory import TooLargeError, require_memory
-from kernfold._native import core
 from kernfold._progress import progress
 from kernfold._validation import Array, atomic_fit
-from kernfold.gp._covariance import translate
-from kernfold.gp._hyperparameters import copy_kernel, count_theta, with_theta
+from kernfold.gp._hyperparameters import copy_kernel
 from kernfold.gp._linear import Linear
 from kernfold.latent._back_constraints import parameterise
 from kernfold.latent._base import LatentModel
 from kernfold.latent._closed_form import Projection, Solution, kernel_pca, probabilistic_pca
 from kernfold.latent._decoder import exact_decoder
-from kernfold.latent._descent import Box, descend
-from kernfold.latent._kernels import check_kernel, is_linear, latent_prior, noise_variance
-from kernfold.latent._rows import distinct_rows, row_hashes
+from kernfold.latent._exact import MOST_EXACT_ROWS, fit_exact, is_affordable, refuse_early
+from kernfold.latent._kernels import check_kernel, noise_variance
+from kernfold.latent._rows import distinct_rows
 from kernfold.latent._sparse import InducingModel, check_choice, place_block
-from kernfold.latent._starts import Starts, check_init
-from kernfold.latent._table import as_checked, row_blocks
-from kernfold.latent._units import Units, on_grid
-
-_MOST_EXACT_ROWS = 2000
+from kernfold.latent._starts import check_init
+from kernfold.latent._table import as_checked
+from kernfold.latent._units import Units
 
 
 def _has_rows(self: "GPLVM") -> bool:
@@ -139,10 +134,10 @@ class GPLVM(InducingModel):
         if (solution := self._solve(rows)) is not None:
             self._adopt(solution)
             return self
-        if self._uses_inducing_points(rows):
+        if self.n_inducing is not None and not (self.n_inducing == "auto" and is_affordable(rows)):
             self._fit_inducing(rows)
         else:
-            self._refuse_early(rows)
+            refuse_early(rows, self.n_components)
             self._fit_rows(as_checked(rows, allow_nan=True))
         self.noise_variance_ = noise_variance(self.kernel_, self.n_components) * self.scale_**2
         return self
@@ -155,39 +150,6 @@ class GPLVM(InducingModel):
 
     def _is(self, name: str) -> bool:
         return isinstance(self.kernel, str) and self.kernel == name
-
-    def _uses_inducing_points(self, X: Array) -> bool:
-        if self.n_inducing is None:
-            return False
-        if self.n_inducing != "auto" or len(X) > _MOST_EXACT_ROWS:
-            return True
-        # Each pattern of gaps among the columns costs the exact model a factorisation.
-        gaps = np.isnan(np.asarray(X))
-        patterns = (
-            len({column.tobytes() for column in np.packbits(gaps, axis=0).T}) if gaps.any() else 1
-        )
-        return patterns * len(X) ** 3 > _MOST_EXACT_ROWS**3
-
-    def _require_exact_memory(self, n_rows: int, n_columns: int) -> None:
-        require_memory(
-            n_rows * (3.0 * n_rows + 6 * n_columns + 150 * self.n_components),
-            f"An exact GPLVM on {n_rows:,} rows",
-            'Use inducing points, with n_inducing="auto".',
-        )
-
-    def _refuse_early(self, X: Array) -> None:
-        """Repeated rows count once, so read just enough of X to see too many distinct ones."""
-        try:
-            self._require_exact_memory(*X.shape)
-        except TooLargeError as refusal:
-            seen: set[int] = set()
-            for rows in row_blocks(X):
-                seen.update(row_hashes(np.asarray(X[rows])).tolist())
-                try:
-                    self._require_exact_memory(len(seen) - 1, X.shape[1])  # One may be all NaN.
-                except TooLargeError:
-                    raise refusal from None
-            require_memory(4.0 * X.size, f"Reading {len(X):,} rows", 'Use n_inducing="auto".')
 
     def _start_kernel(self) -> Kernel:
         return check_kernel(Linear() if self._is("linear") else self.kernel, self.n_components)
@@ -213,7 +175,7 @@ class GPLVM(InducingModel):
         """The optimum, if it has a closed form."""
         if self._is("precomputed"):
             return kernel_pca(X, self.n_components)
-        if not self._is("linear") or (is_dask(X) and len(X) > _MOST_EXACT_ROWS):
+        if not self._is("linear") or (is_dask(X) and len(X) > MOST_EXACT_ROWS):
             return None
         check_init(self.init, len(X), self.n_components)
         return probabilistic_pca(np.asarray(X), self.n_components)
@@ -233,41 +195,13 @@ class GPLVM(InducingModel):
         Y = self._units.to_model(X)
         first, which = distinct_rows(Y)
         rows = Y[first]
-        latents, likelihood = self._descend(
-            rows, kernel, init if isinstance(init, str) else init[first]
+        latents, self.kernel_, self._encoder, likelihood, self.n_iter_ = fit_exact(
+            self, rows, kernel, init if isinstance(init, str) else init[first]
         )
         self.embedding_ = np.where(which[:, np.newaxis] >= 0, latents[which], 0.0)
         self.log_likelihood_ = likelihood - self._units.log_volume(rows).sum()
         counts = np.bincount(which[which >= 0]).astype(np.float64)
         self._decoder = exact_decoder(self.kernel_, latents, rows, counts)
-
-    def _descend(self, rows: Array, kernel: Kernel, init: str | Array) -> tuple[Array, float]:
-        """Set `kernel_`, `n_iter_` and the encoder, and return the latents and their likelihood."""
-        n, q = len(rows), self.n_components
-        self._require_exact_memory(*rows.shape)
-        rounded = on_grid(rows)
-        if is_linear(kernel) and isinstance(init, str) and init == "auto":
-            init = "pca"
-        starts = Starts(rounded, q, self.random_state)
-        form = parameterise(self.back_constraint, starts.filled, q)
-        likelihood = core.ExactLikelihood(rounded, translate(kernel))
-        objective = core.LatentObjective(likelihood, latent_prior(kernel), form.map)
-        hyperparameters = Box.of_kernel(kernel, n)
-        fit = descend(
-            objective,
-            [form.box(layout).then(hyperparameters) for layout in starts(init)],
-            tolerance=self.tol * np.count_nonzero(~np.isnan(rows)),
-            max_iter=self.max_iter,
-            label=type(self).__name__,
-            verbose=self.verbose,
-            preconditioner=form.preconditioner,
-            stillness=400 * self.tol,
-        )
-        parameters, theta = np.split(fit.solution, [len(fit.solution) - count_theta(kernel)])
-        self.kernel_, self.n_iter_ = with_theta(kernel, theta), fit.n_iter
-        self._encoder = form.encoder(parameters)
-        latents = objective.latents(fit.solution)
-        return latents, likelihood.evaluate(latents, theta, False, False)[0]
 
     def _transform_rows(self, X: Any) -> Array:
         self._require_fitted()
