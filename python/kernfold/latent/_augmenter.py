@@ -1,6 +1,6 @@
 """New rows for each class, from a GPLVM of that class."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -12,12 +12,13 @@ from sklearn.utils.validation import validate_data
 
 from kernfold._memory import require_memory
 from kernfold._native import matmul
-from kernfold._progress import map_blocks, progress
+from kernfold._progress import NUMBERS_PER_BLOCK, progress
 from kernfold._validation import Array, atomic_fit
 from kernfold.latent._gplvm import GPLVM
 from kernfold.latent._labelled import class_means, column_units, number_classes
 from kernfold.latent._resampling import append_labels, append_rows, count_new_rows, number_labels
 from kernfold.latent._rows import Indices, distinct_rows
+from kernfold.latent._units import on_grid
 
 _FEWEST_ROWS, _MOST_ROWS, _POOLED_ROWS = 4, 500, 256
 _STEP, _OWN_NOISE, _POOLED_NOISE = 0.2, 0.5, 0.4
@@ -100,13 +101,14 @@ class GPLVMAugmenter(OneToOneFeatureMixin, BaseEstimator):
         rows, labels, classes = self._plan(X, y)
         total = sum(self.sampling_strategy_.values())
         require_memory(
-            6.0 * (rows.size + total * (rows.shape[1] + min(self.n_components, rows.shape[1]))),
+            6.0 * rows.size + total * (3.0 * rows.shape[1] + 6),
             f"Adding {total:,} rows",
             "Ask for fewer in sampling_strategy.",
         )
         counts = np.array([self.sampling_strategy_.get(name, 0) for name in classes])
-        members = {c: self._distinct(rows[labels == c], classes[c]) for c in np.flatnonzero(counts)}
-        new = self._generate(rows, labels, members, counts) if members else rows[:0]
+        for c in np.flatnonzero(counts):
+            _require_enough(rows[labels == c], classes[c])
+        new = self._generate(rows, labels, counts) if total else rows[:0]
         examples = np.unique(labels, return_index=True)[1]
         return append_rows(X, new), append_labels(y, np.repeat(examples, counts))
 
@@ -127,48 +129,40 @@ class GPLVMAugmenter(OneToOneFeatureMixin, BaseEstimator):
         self.n_iter_ = 1
         return rows, labels, list(sizes)
 
-    @staticmethod
-    def _distinct(rows: Array, name: Any) -> Array:
-        if (found := len(distinct_rows(rows)[0])) < _FEWEST_ROWS:
-            raise ValueError(
-                f"Class {name!r} is too small to model: it has {found} distinct row(s), and at "
-                f"least {_FEWEST_ROWS} are needed. Leave it out of sampling_strategy, or repeat "
-                "its rows instead."
-            )
-        return rows
-
-    def _generate(
-        self, X: Array, labels: Indices, members: dict[Any, Array], counts: Indices
-    ) -> Array:
+    def _generate(self, X: Array, labels: Indices, counts: Indices) -> Array:
         rng, units = check_random_state(self.random_state), column_units(X)
         Y = units.to_model(X)
         residuals = (Y - class_means(Y, labels)[labels])[rng.permutation(len(Y))[:_POOLED_ROWS]]
-        parts = []
-        with progress(type(self).__name__, int(counts.sum()), self.verbose) as report:
-            for c, rows in members.items():
-                own, drawn, before = units.to_model(rows), [], int(counts[:c].sum())
+        low, high, whole = X.min(axis=0), X.max(axis=0), (np.round(X) == X).all(axis=0)
+        new, done = np.empty((counts.sum(), X.shape[1])), 0
+        with progress(type(self).__name__, len(new), self.verbose) as report:
+            for c in np.flatnonzero(counts):
+                own = Y[labels == c]
+                shapes = self.spread * _pooled_shapes(residuals, own)
                 for part in self._draw(own, counts[c], rng):
-                    drawn.append(part)
-                    report(before + sum(map(len, drawn)), None)
-                new = rng.permutation(np.vstack(drawn))
-                parts.append(new + self.spread * _pooled_noise(residuals, own, counts[c], rng))
-        new = np.clip(units.to_data(np.vstack(parts)), X.min(axis=0), X.max(axis=0))
-        return np.where((np.round(X) == X).all(axis=0), np.round(new), new)
+                    part += matmul(rng.standard_normal((len(part), len(shapes))), shapes)
+                    rows = np.clip(units.to_data(part), low, high)
+                    rows[:, whole] = np.round(rows[:, whole])
+                    new[done : done + len(rows)] = rows
+                    report(done := done + len(rows), None)
+        return new
 
     def _draw(self, Y: Array, count: int, rng: np.random.RandomState) -> Iterator[Array]:
-        """Every row is a parent about equally often. A large class is modelled in parts."""
-        Y = Y[rng.permutation(len(Y))]
-        parents = np.arange(count) % len(Y)
-        n_parts = -(-len(Y) // _MOST_ROWS)
-        for part in np.array_split(np.arange(len(Y)), n_parts):
-            own = parents[(part[0] <= parents) & (parents <= part[-1])] - part[0]
-            if len(own):
-                yield self._decode_near(Y[part], own, rng)
+        """Blocks of new rows, whose parents take turns. A large class is modelled in parts."""
+        Y, turns = Y[rng.permutation(len(Y))], np.arange(len(Y))
+        step = max(64, NUMBERS_PER_BLOCK // Y.shape[1])
+        offspring = count // len(Y) + (turns < count % len(Y))
+        for part in np.array_split(turns, -(-len(Y) // _MOST_ROWS)):
+            if offspring[part].any():
+                parents = np.arange(offspring[part].sum()) % len(part)
+                blocks = np.split(parents, np.arange(step, len(parents), step))
+                yield from map(self._decoder(Y[part], rng), blocks)
 
-    def _decode_near(self, Y: Array, parents: Indices, rng: np.random.RandomState) -> Array:
+    def _decoder(self, Y: Array, rng: np.random.RandomState) -> Callable[[Indices], Array]:
+        """Model the rows, and return what draws a new row near each of some parents."""
         room = min(len(distinct_rows(Y)[0]) - 2, int(np.count_nonzero(np.ptp(Y, axis=0))))
         if room < 1:  # A part of a class that is nearly all repeats.
-            return Y[parents]
+            return lambda parents: Y[parents]
         q = min(self.n_components, room)
         model = GPLVM(
             q,
@@ -179,26 +173,30 @@ class GPLVMAugmenter(OneToOneFeatureMixin, BaseEstimator):
             random_state=rng,
         ).fit(Y)
         self.n_iter_ = max(self.n_iter_, model.n_iter_)
-        steps = _STEP * model.embedding_.std(axis=0) * rng.standard_normal((len(parents), q))
-        latents = model.embedding_[parents] + self.spread * steps
+        step = self.spread * _STEP * model.embedding_.std(axis=0)
 
-        def decode(rows: slice) -> Array:
-            mean, std = model.inverse_transform(latents[rows], True)
+        def decode(parents: Indices) -> Array:
+            latents = model.embedding_[parents] + step * rng.standard_normal((len(parents), q))
+            mean, std = model.inverse_transform(latents, True)
             return mean + self.spread * _OWN_NOISE * std * rng.standard_normal(mean.shape)
 
-        return map_blocks(decode, len(latents), Y.shape[1])
+        return decode
 
 
-def _pooled_noise(residuals: Array, own: Array, count: int, rng: np.random.RandomState) -> Array:
-    """Noise shaped like all rows about their classes' means, which a small class cannot show.
+def _require_enough(rows: Array, name: Any) -> None:
+    if (found := len(distinct_rows(rows)[0])) < _FEWEST_ROWS:
+        raise ValueError(
+            f"Class {name!r} is too small to model: it has {found} distinct row(s), and at least "
+            f"{_FEWEST_ROWS} are needed. Leave it out of sampling_strategy, or repeat its rows "
+            "instead."
+        )
+
+
+def _pooled_shapes(residuals: Array, own: Array) -> Array:
+    """A root of the covariance of all rows about their class means, which few rows cannot show.
 
     It is cut down in the columns where this class is much tighter than the others.
     """
     pooled = np.sqrt(np.mean(residuals**2, axis=0)) + 1e-300
     sizes = _POOLED_NOISE * np.minimum(2 * own.std(axis=0), pooled) / pooled
-    shapes = residuals * sizes / np.sqrt(len(residuals))
-
-    def draw(rows: slice) -> Array:
-        return matmul(rng.standard_normal((rows.stop - rows.start, len(shapes))), shapes)
-
-    return map_blocks(draw, count, own.shape[1])
+    return np.linalg.qr(on_grid(residuals), "r") * sizes / np.sqrt(len(residuals))

@@ -59,15 +59,21 @@ def number_labels(y: Any) -> Any:
 def append_rows(X: Any, new: Array) -> Any:
     """A copy of X followed by `new`, with the same container, columns and types."""
     if _is(X, "pandas", "DataFrame"):
-        columns = {j: _like(X.iloc[:, j], new[:, j]) for j in range(X.shape[1])}
-        more = sys.modules["pandas"].DataFrame(columns).set_axis(X.columns, axis=1)
-        return sys.modules["pandas"].concat([X, more], ignore_index=True)
+        pandas, columns = sys.modules["pandas"], {}
+        for j, (_, old) in enumerate(X.items()):  # One by one, so that Ctrl-C is heard.
+            columns[j] = pandas.concat([old, _like(old, new[:, j])], ignore_index=True)
+        joined = pandas.DataFrame(columns, copy=False)
+        joined.columns = X.columns
+        return joined
     if _is(X, "polars", "DataFrame"):
         more = sys.modules["polars"].DataFrame(new, schema=X.columns, orient="row")
         return X.vstack(more.cast(X.schema))
     old = np.asarray(X)
-    joined = np.concatenate([old, new.astype(old.dtype)])
-    return joined.tolist() if isinstance(X, list) else joined
+    joined, step = np.empty((len(old) + len(new), old.shape[1]), old.dtype), 2**14
+    joined[: len(old)] = old
+    for first in range(0, len(new), step):  # In parts, between which Ctrl-C is heard.
+        joined[len(old) + first :][:step] = new[first : first + step]
+    return [row.tolist() for row in joined] if isinstance(X, list) else joined
 
 
 def append_labels(y: Any, examples: Indices) -> Any:
