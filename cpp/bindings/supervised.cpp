@@ -3,6 +3,7 @@
 #include "gp/laplace.hpp"
 #include "gp/latent/linear.hpp"
 #include "gp/latent/separation.hpp"
+#include "gp/latent/steepest.hpp"
 
 namespace kernfold {
 namespace {
@@ -12,7 +13,9 @@ void bind_supervised(py::module_& m) {
   bind_part<ProjectionPrior, LatentPrior, Matrix>(m, "ProjectionPrior");
   bind_part<ClassProjectionPrior, LatentPrior, Matrix, std::vector<Index>, double, double, double>(
       m, "ClassProjectionPrior");
+  bind_part<FixedLatents, LatentMap, RowMatrix>(m, "FixedLatents");
   bind_part<LinearLatents, LatentMap, Matrix, Index>(m, "LinearLatents");
+  m.def("steepest_directions", &steepest_directions, ReleaseGil());
 
   py::classh<LaplaceLikelihood, Likelihood>(m, "LaplaceLikelihood", py::module_local())
       .def(py::init<Matrix, Covariance, std::vector<Index>, double>())

@@ -1,9 +1,11 @@
 #include "gp/laplace.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "gp/exact_likelihood.hpp"
 #include "gp/posterior.hpp"
+#include "linalg/exponential.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/product.hpp"
 
@@ -16,11 +18,32 @@ Vector times(const PanelMatrix& A, const Vector& v) {
   Vector result(A.rows());
   for (Index row = 0; row < A.rows(); row += kPanel) {
     const ConstStrip strip = A.strip(row, {0, v.size()});
-    PanelColumn sum = PanelColumn::Zero();
-    for (Index j = 0; j < v.size(); ++j) sum += strip.col(j) * v[j];
-    result.segment<kPanel>(row) = sum;
+    PanelColumn sum = PanelColumn::Zero(), other = sum;  // Two, so that neither waits on itself.
+    for (Index j = 0; j + 1 < v.size(); j += 2)
+      sum += strip.col(j) * v[j], other += strip.col(j + 1) * v[j + 1];
+    if (v.size() % 2) sum += strip.col(v.size() - 1) * v[v.size() - 1];
+    result.segment<kPanel>(row) = sum + other;
   }
   return result;
+}
+
+// H^-1 b, where b has zeros in its padding. Cholesky::solve() would pay for kPanel such vectors.
+Vector solve(const Cholesky& H, Vector b) {
+  const PanelMatrix& L = H.lower();
+  const auto at = [&](Index row, Index col) { return L.strip(row, {col, col + 1}).col(0); };
+  const auto part = [&](Index row) { return b.segment<kPanel>(row).array(); };
+  for (Index j = 0; j < H.size(); ++j) {
+    const double x = b[j] / L(j, j);
+    for (Index row = j - j % kPanel; row < L.rows(); row += kPanel) part(row) -= at(row, j) * x;
+    b[j] = x;
+  }
+  for (Index j = H.size() - 1; j >= 0; --j) {
+    const double x = std::exchange(b[j], 0);
+    PanelColumn sum = PanelColumn::Zero();
+    for (Index row = j - j % kPanel; row < L.rows(); row += kPanel) sum += at(row, j) * part(row);
+    b[j] = (x - sum.sum()) / L(j, j);
+  }
+  return b.head(H.size());
 }
 
 // B = A', where B has that shape already.
@@ -67,19 +90,23 @@ LaplaceLikelihood::LaplaceLikelihood(Matrix targets, Covariance covariance,
 double LaplaceLikelihood::log_joint(Index column, const Vector& w, Worker& worker) const {
   const Index n = count_rows();
   const auto t = targets_.col(column).array();
-  const Eigen::ArrayXd f = times(features_, w).head(n), odds = (-f.abs()).exp();
+  // With the padding, so that no row takes the slow, scalar functions. There f is 0.
+  const Eigen::ArrayXd f = times(features_, w), odds = (-f.abs()).unaryExpr(Exponential());
   const Eigen::ArrayXd likelier = 1 / (1 + odds);
-  worker.probability.head(n) = 0.5 + f.sign() * (likelier - 0.5);
+  worker.probability = 0.5 + f.sign() * (likelier - 0.5);
   worker.slope.head(n) = t - worker.probability.head(n);
-  worker.curvature.head(n) = odds * likelier.square();
-  return (t * f - f.max(0) + likelier.log()).sum() - w.squaredNorm() / 2;
+  worker.curvature.head(n) = (odds * likelier.square()).head(n);
+  const double at_zero = (likelier.log() - f.max(0)).sum() + (f.size() - n) * std::log(2.0);
+  return (t * f.head(n)).sum() + at_zero - w.squaredNorm() / 2;
 }
 
 bool LaplaceLikelihood::factor_precision(Worker& worker) const {
   const Range all{0, transposed_.cols()};
-  for (Index row = 0; row < transposed_.rows(); row += kPanel)
-    worker.weighted.strip(row, all) =
-        transposed_.strip(row, all).rowwise() * worker.curvature.transpose();
+  for (Index row = 0; row < transposed_.rows(); row += kPanel) {
+    Strip weighted = worker.weighted.strip(row, all);
+    const auto plain = transposed_.strip(row, all);
+    for (Index i = 0; i < all.end; ++i) weighted.col(i) = plain.col(i) * worker.curvature[i];
+  }
   const auto fill = [&](PanelMatrix& H, Tile tile, int) {
     for (Index row = tile.rows.begin; row < tile.rows.end; row += kPanel)
       H.strip(row, {tile.cols.begin, std::min(tile.cols.end, row + kPanel)}).setZero();
@@ -98,9 +125,10 @@ std::optional<double> LaplaceLikelihood::find_mode(Index column, Worker& worker)
   for (Index iteration = 0; iteration < kMostNewtonSteps && std::isfinite(value); ++iteration) {
     check_interrupt();
     if (!factor_precision(worker)) break;
-    const Vector gradient = times(transposed_, worker.slope.matrix()).head(m) - w;
-    Vector step = worker.H.solve(gradient);
-    if (step.dot(gradient) < tolerance_) {
+    Vector gradient = times(transposed_, worker.slope.matrix());
+    gradient.head(m) -= w;
+    Vector step = solve(worker.H, gradient);
+    if (step.dot(gradient.head(m)) < tolerance_) {
       modes_.col(column) = w;
       return value - worker.H.log_determinant() / 2;
     }
@@ -128,7 +156,7 @@ void LaplaceLikelihood::add_feature_gradient(Index column, Worker& worker) const
       h.segment<kPanel>(row) *= sum_of_squares(worker.solved, row);
     worker.H.unwhiten_rows(worker.solved, rows);
   });
-  const Vector s = worker.H.solve(times(transposed_, h.matrix()).head(m));
+  const Vector s = solve(worker.H, times(transposed_, h.matrix()));
   const Eigen::ArrayXd by_f = worker.slope + h - worker.curvature * times(features_, s).array();
   for (Index row = 0; row < features_.rows(); row += kPanel) {
     const PanelColumn a = by_f.segment<kPanel>(row), g = worker.slope.segment<kPanel>(row),

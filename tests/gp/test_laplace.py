@@ -26,12 +26,13 @@ def problem(n, classes):
 @pytest.mark.parametrize("n, m, classes", SIZES)
 def test_the_value_and_its_full_gradient(n, m, classes):
     X, labels, targets = problem(n, classes)
-    likelihood = laplace_likelihood(KERNEL, labels, m)
+    likelihood = laplace_likelihood(translate(KERNEL), labels, m)
     value, dX, d_theta = likelihood.evaluate(X, KERNEL.theta, True, True)
     assert_allclose(value, sum(laplace(through(KERNEL, X[:m], X, X), t)[0] for t in targets))
 
     def at(point):
-        fresh = laplace_likelihood(KERNEL, labels, m)  # A warm start would add noise of 1e-7.
+        # A warm start would add noise of 1e-7.
+        fresh = laplace_likelihood(translate(KERNEL), labels, m)
         return fresh.evaluate(point[: 2 * n].reshape(n, 2), point[2 * n :], False, False)[0]
 
     point = np.r_[X.ravel(), KERNEL.theta]
@@ -43,7 +44,7 @@ def test_the_value_and_its_full_gradient(n, m, classes):
 def test_with_every_row_inducing_it_is_scikit_learns_evidence():
     X, labels, _ = problem(40, 2)
     kernel = 3.0 * RBF(1.2) + WhiteKernel(1e-9, "fixed")
-    value, _, gradient = laplace_likelihood(kernel, labels, 40).evaluate(
+    value, _, gradient = laplace_likelihood(translate(kernel), labels, 40).evaluate(
         X, kernel.theta, False, True
     )
     peer = GaussianProcessClassifier(kernel, optimizer=None).fit(X, labels)
@@ -64,7 +65,7 @@ def test_predictions(n, m, classes):
 def test_the_value_does_not_depend_on_where_the_last_search_ended():
     X, labels, _ = problem(60, 3)
     kernel = 1e4 * RBF(1.0) + WhiteKernel(1e-4, "fixed")
-    likelihood = laplace_likelihood(kernel, labels, 30)
+    likelihood = laplace_likelihood(translate(kernel), labels, 30)
     first = likelihood.evaluate(X, kernel.theta, False, False)[0]
     likelihood.evaluate(X[::-1].copy(), kernel.theta, False, False)
     assert likelihood.evaluate(X * np.nan, kernel.theta, True, True)[0] is None

@@ -11,7 +11,7 @@ from kernfold.latent._kernels import default_kernel
 from kernfold.latent._labelled import balanced_order
 from kernfold.latent._projection import ProjectionSpace, shrinkage
 from reference.gp import central_difference, log_likelihood
-from reference.supervised import class_projection_prior, separation
+from reference.supervised import class_projection_prior, separation, steepest_directions
 
 KERNEL = default_kernel()
 
@@ -70,3 +70,12 @@ def test_classes_take_turns_in_the_balanced_order():
     order = balanced_order(labels)
     assert_array_equal(np.sort(order), np.arange(63))
     assert_array_equal(np.bincount(labels[order[:13]]), [5, 3, 5])
+
+
+@pytest.mark.parametrize("n, d, t", [(31, 4, 1), (17, 40, 3)])
+def test_the_steepest_directions(n, d, t):
+    rng = np.random.default_rng(0)
+    Y, values = rng.normal(size=(n, d)), rng.normal(size=(n, t))
+    overlaps = core.steepest_directions(Y, values, 3, 3).T @ steepest_directions(Y, values, 3, 3)
+    assert_allclose(np.abs(overlaps), np.eye(3), atol=1e-6)
+    assert core.steepest_directions(Y, 0 * values, 3, 3).shape == (d, 0)

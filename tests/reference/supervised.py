@@ -89,3 +89,17 @@ def draw(labels, per_class, seed):
     for name, count in zip(classes, np.resize(per_class, len(classes)), strict=True):
         chosen[rng.choice(np.flatnonzero(labels == name), count, replace=False)] = True
     return chosen
+
+
+def steepest_directions(Y, values, count, rounds):
+    """The leading axes of a kernel regression's gradients, which set the next one's metric."""
+    metric = np.eye(Y.shape[1])
+    for _ in range(rounds):
+        Z = Y @ metric
+        steps = Z - Z[:, np.newaxis]
+        K = np.exp(-1.5 * np.square(steps).sum(axis=2) / Z.var(axis=0).sum())
+        weights = np.linalg.solve(K + 0.1 * np.eye(len(K)), values)
+        slopes = np.einsum("ij,jt,ijk->itk", K, weights, steps) @ metric.T
+        _, sizes, axes = np.linalg.svd(np.vstack(slopes), full_matrices=False)
+        metric = axes[:count].T * sizes[:count] / sizes[0]
+    return axes[:count].T

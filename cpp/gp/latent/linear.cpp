@@ -1,29 +1,44 @@
 #include "gp/latent/linear.hpp"
 
-#include <limits>
-
-#include "linalg/cholesky.hpp"
-#include "linalg/product.hpp"
+#include <cmath>
+#include <utility>
 
 namespace kernfold {
+namespace {
+// Inverts a small symmetric S in place by sweeping each pivot (Goodnight 1979), and returns
+// log |S|. That is not finite unless S was positive definite.
+double invert(Matrix& S) {
+  double log_determinant = 0;
+  for (Index k = 0; k < S.rows(); ++k) {
+    const double pivot = S(k, k);
+    log_determinant += std::log(pivot);
+    S(k, k) = 1;
+    S.col(k) /= pivot;
+    for (Index j = 0; j < S.cols(); ++j)
+      if (j != k) S.col(j) -= std::exchange(S(k, j), 0) * S.col(k);
+  }
+  return log_determinant;
+}
+}  // namespace
+
 LinearLatents::LinearLatents(Matrix F, Index q) : F_(std::move(F)), q_(q) {
-  require(F_.size() > 0 && q > 0, "A projection needs features and at least one dimension.");
+  require(F_.rows() > 0 && size() > 0, "A projection needs features and at least one dimension.");
 }
 
 void LinearLatents::forward(VectorView weights, RowMatrix& X) {
-  X = product_nt(F_, Eigen::Map<const Matrix>(weights.data(), q_, F_.cols()));
+  X = F_.times(Matrix(Eigen::Map<const RowMatrix>(weights.data(), F_.cols(), q_)));
 }
 
 void LinearLatents::backward(VectorView, const RowMatrix& dX, Eigen::Ref<Vector> d_weights) {
-  Eigen::Map<RowMatrix>(d_weights.data(), F_.cols(), q_) = product_tn(F_, Matrix(dX));
+  Eigen::Map<RowMatrix>(d_weights.data(), F_.cols(), q_) = F_.transposed_times(Matrix(dX));
 }
 
 double ProjectionPrior::evaluate(RowMatrixView X, RowMatrix& dX) const {
   require(X.rows() == A_.rows(), "The prior was built for another number of latents.");
-  const Matrix W = product_tn(A_, Matrix(X)), G = product_tn(W, W);
+  const Matrix W = A_.transposed_times(Matrix(X)), G = W.transpose().lazyProduct(W);
   Matrix dG = -0.5 * Matrix::Identity(X.cols(), X.cols());
   const double value = extra(X, G, dX, dG) - 0.5 * G.trace();
-  dX += product(A_, product(W, 2 * dG));
+  dX += A_.times(Matrix(2 * W.lazyProduct(dG)));
   return value;
 }
 
@@ -44,36 +59,31 @@ double ClassProjectionPrior::extra(RowMatrixView X, const Matrix& G, RowMatrix& 
   const Index n = X.rows(), q = X.cols();
   const auto columns = Eigen::seqN(0, q);
   double value = 0;
-  Cholesky factor(q);
-  // Adds count / 2 * log |S + shrinkage G|, and returns the derivative by S.
-  const auto add_volume = [&](const Matrix& S, double count) -> Matrix {
-    if (!factor.factor(S + shrinkage_ * G)) {
-      value = -std::numeric_limits<double>::infinity();
-      return Matrix::Zero(q, q);
-    }
-    value += count / 2 * factor.log_determinant();
-    const Matrix dS = count / 2 * factor.solve(Matrix::Identity(q, q));
-    dG += shrinkage_ * dS;
-    return dS;
+  // Adds count / 2 * log |S + shrinkage G|, and turns S into the derivative by S.
+  const auto add_volume = [&](Matrix& S, double count) {
+    value += count / 2 * invert(S += shrinkage_ * G);
+    dG += shrinkage_ * (S *= count / 2);
   };
 
   const Matrix centred = X.rowwise() - X.colwise().mean();
-  dX += product(centred, add_volume(product_tn(centred, centred) / n, weight_ * n + 1) * 2 / n);
+  Matrix overall = centred.transpose().lazyProduct(centred) / n;
+  add_volume(overall, weight_ * n + 1);
+  dX += Matrix(centred.lazyProduct(overall *= 2.0 / n));
 
-  std::vector<Matrix> residuals, scatters, d_scatters;
+  std::vector<Matrix> residuals(members_.size()), scatters(members_.size());
   Matrix pooled = Matrix::Zero(q, q), d_pooled = pooled;
-  for (const auto& rows : members_) {
-    Matrix& R = residuals.emplace_back(X(rows, columns));
-    R.rowwise() -= R.colwise().mean().eval();
-    pooled += scatters.emplace_back(product_tn(R, R)) * pooling_ / n;
+  for (std::size_t c = 0; c < members_.size(); ++c) {
+    Matrix& R = residuals[c] = X(view(members_[c]), columns);
+    for (auto column : R.colwise()) column.array() -= column.mean();
+    pooled += (scatters[c] = R.transpose().lazyProduct(R)) * (pooling_ / n);
   }
   for (std::size_t c = 0; c < members_.size(); ++c) {
     const double size = members_[c].size(), total = size + pooling_;
-    d_scatters.push_back(add_volume((scatters[c] + pooled) / total, -weight_ * size) / total);
-    d_pooled += d_scatters[c] * pooling_ / n;
+    add_volume((scatters[c] += pooled) /= total, -weight_ * size);
+    d_pooled += (scatters[c] *= 2 / total) * (pooling_ / n);
   }
   for (std::size_t c = 0; c < members_.size(); ++c)
-    dX(members_[c], columns) += product(residuals[c], 2 * (d_scatters[c] + d_pooled));
+    dX(view(members_[c]), columns) += Matrix(residuals[c].lazyProduct(scatters[c] += d_pooled));
   return value;
 }
 }  // namespace kernfold

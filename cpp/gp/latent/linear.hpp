@@ -4,8 +4,37 @@
 
 #include "gp/latent/map.hpp"
 #include "gp/latent/prior.hpp"
+#include "linalg/rows.hpp"
 
 namespace kernfold {
+// Latents that are given, so that a fit moves only theta.
+class FixedLatents final : public LatentMap {
+ public:
+  explicit FixedLatents(RowMatrix X) : X_(std::move(X)) {}
+  Index size() const override { return 0; }
+  void forward(VectorView, RowMatrix& X) override { X = X_; }
+  void backward(VectorView, const RowMatrix&, Eigen::Ref<Vector>) override {}
+
+ private:
+  RowMatrix X_;
+};
+
+// A matrix that many thin ones will be multiplied by. A general product would copy it each time.
+class Factor {
+ public:
+  explicit Factor(Matrix A) : stored_(std::move(A)), columns_(Rows::of_columns(stored_)) {}
+  Factor(const Factor&) = delete;
+
+  Index rows() const { return stored_.rows(); }
+  Index cols() const { return stored_.cols(); }
+  Matrix times(MatrixView B) const { return columns_.transposed_times(B); }
+  Matrix transposed_times(MatrixView B) const { return columns_.times(B); }
+
+ private:
+  Matrix stored_;
+  Rows columns_;
+};
+
 // X = F W for features F (n, r). The weights are W (r, q), row by row.
 class LinearLatents final : public LatentMap {
  public:
@@ -15,7 +44,7 @@ class LinearLatents final : public LatentMap {
   void backward(VectorView weights, const RowMatrix& dX, Eigen::Ref<Vector> d_weights) override;
 
  private:
-  Matrix F_;
+  Factor F_;
   Index q_;
 };
 
@@ -31,7 +60,7 @@ class ProjectionPrior : public LatentPrior {
     return 0;
   }
 
-  Matrix A_;
+  Factor A_;
 };
 
 // That prior, times a power of the criterion of heteroscedastic discriminant analysis: how much

@@ -16,7 +16,7 @@ from kernfold.gp._hyperparameters import theta_of
 
 
 def laplace_likelihood(
-    kernel: Kernel, labels: Indices, n_inducing: int, tolerance: float = 1e-14
+    covariance: Any, labels: Indices, n_inducing: int, tolerance: float = 1e-14
 ) -> Any:
     """The core `Likelihood` of labels 0, 1, ...: each class against the rest, on shared inputs.
 
@@ -24,7 +24,7 @@ def laplace_likelihood(
     by about the root of `tolerance`.
     """
     targets = labels[:, np.newaxis] == np.arange(labels.max() == 1, labels.max() + 1)
-    return core.LaplaceLikelihood(targets, translate(kernel), range(n_inducing), tolerance)
+    return core.LaplaceLikelihood(targets, covariance, range(n_inducing), tolerance)
 
 
 @dataclass(eq=False)
@@ -40,7 +40,7 @@ class LaplacePosterior(Cached):
 
     @classmethod
     def of(cls, kernel: Kernel, X: Array, labels: Indices, n_inducing: int) -> Self:
-        likelihood = laplace_likelihood(kernel, labels, n_inducing)
+        likelihood = laplace_likelihood(translate(kernel), labels, n_inducing)
         if likelihood.evaluate(X, theta_of(kernel), False, False)[0] is None:
             raise np.linalg.LinAlgError("The kernel's covariance matrix is not positive definite.")
         return cls(kernel, X[:n_inducing].copy(), likelihood.modes(), likelihood.precisions())

@@ -1,20 +1,20 @@
 """Quick looks at which columns, and which directions, numeric targets depend on."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
-from scipy.optimize import minimize
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
-from kernfold._blas import serial_blas
-from kernfold._native import core, matmul
-from kernfold._subspace import principal_subspace
+from kernfold._native import core
 from kernfold._validation import Array
-from kernfold.gp._evidence import Evidence
-from kernfold.gp._hyperparameters import bounds_of, theta_of
+from kernfold.gp._covariance import translate
+from kernfold.latent._descent import Box
 from kernfold.latent._kernels import noise_term
-from kernfold.latent._starts import squared_distances
 
 _MOST_COLUMNS, _LEAST_RELEVANCE, _ITERATIONS = 200, 0.05, 15
-_ROUNDS, _DIRECTIONS, _WIDTH, _RIDGE = 5, 10, 3.0, 0.1
+_STEP = 3.0  # The natural one for a log hyperparameter.
+_ROUNDS, _DIRECTIONS = 5, 10
 
 
 def relevance(Y: Array, values: Array) -> Array:
@@ -22,37 +22,21 @@ def relevance(Y: Array, values: Array) -> Array:
     d = Y.shape[1]
     if not 1 < d <= _MOST_COLUMNS:
         return np.ones(d)
-    shape = RBF(np.full(d, np.sqrt(d)), (0.3, 100.0))
-    kernel = ConstantKernel(1.0, (0.1, 10.0)) * shape + noise_term(0.2)
-    evidence = Evidence(kernel, Y, values, np.empty(0))
-
-    def loss(theta: Array) -> tuple[float, Array]:
-        value, gradient = evidence(theta, True)
-        return -value, -gradient
-
-    options = {"maxiter": _ITERATIONS}
-    with serial_blas():
-        end = minimize(loss, theta_of(kernel), jac=True, bounds=bounds_of(kernel), options=options)
-    weights = np.exp(-2 * end.x[1:-1])
+    covariance, box = _one_scale_each(d)
+    parts = core.ExactLikelihood(values, covariance), core.NormalPrior(), core.FixedLatents(Y)
+    fit = core.LatentFit(core.LatentObjective(*parts), *box, 1, 0.0, None)
+    fit.advance(_ITERATIONS)
+    weights = np.exp(-2 * fit.solution[1:-1])
     return (_LEAST_RELEVANCE + weights / weights.mean()) / (1 + _LEAST_RELEVANCE)
 
 
-def steepest_directions(Y: Array, values: Array) -> Array:
-    """A few axes (d, k) along which a kernel regression of the values changes, steepest first.
+@cache  # There are at most _MOST_COLUMNS, and each takes longer than a small fit.
+def _one_scale_each(d: int) -> tuple[Any, Box]:
+    shape = RBF(np.full(d, np.sqrt(d)), (0.3, 100.0))
+    kernel = ConstantKernel(1.0, (0.1, 10.0)) * shape + noise_term(0.2)
+    return translate(kernel), Box.of_kernel(kernel, 1)._replace(units=np.full(d + 2, _STEP))
 
-    Each round measures distances by the mean outer product of the last regression's gradients.
-    """
-    Z, metric = Y, None
-    for _ in range(_ROUNDS):
-        K = np.exp(squared_distances(Z) * (-_WIDTH / 2 / (Z.var(axis=0).sum() + 1e-300)))
-        factor = core.Cholesky((K + _RIDGE * np.eye(len(K))).T)
-        pulls = [K * weights for weights in factor.solve(np.asfortranarray(values)).T]
-        slopes = np.vstack([matmul(P, Z) - P.sum(axis=1, keepdims=True) * Z for P in pulls])
-        both = np.r_[slopes, -slopes]  # So that centring leaves them as they are.
-        both = both if metric is None else matmul(both, metric.T)
-        sizes, axes = principal_subspace(both, min(_DIRECTIONS, *both.shape))
-        if len(sizes) == 0:
-            break
-        metric = axes * (sizes / sizes[0])
-        Z = matmul(Y, metric)
-    return axes
+
+def steepest_directions(Y: Array, values: Array) -> Array:
+    """A few axes (d, k) along which a kernel regression of the values changes, steepest first."""
+    return core.steepest_directions(Y, values, _DIRECTIONS, _ROUNDS)

@@ -6,28 +6,23 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.gaussian_process.kernels import Kernel
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import validate_data
 
 from kernfold._memory import require_memory
 from kernfold._native import matmul
-from kernfold._progress import map_blocks, progress
 from kernfold._subspace import leading_eigenvectors
-from kernfold._validation import Array, new_rows, require_fitted
+from kernfold._validation import Array
+from kernfold.gp._hyperparameters import with_theta
 from kernfold.latent._projection_search import Found, ProjectionSearch
+from kernfold.latent._row_model import RowModel
 from kernfold.latent._rows import Indices
 from kernfold.latent._starts import check_init
-from kernfold.latent._units import Units
-
-_FARTHEST = 1e100
 
 
-class LinearLatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class LinearLatentModel(RowModel):
     """A Gaussian process on a linear projection of the rows, learned by its evidence."""
-
-    _units: Units
 
     def __init__(
         self,
@@ -52,28 +47,13 @@ class LinearLatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
 
     def transform(self, X: ArrayLike) -> Array:
         """The projected rows, `(X - mean_) @ components_.T`."""
-        return self._map_latents("transform", X, lambda Z: (Z,))[0]
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.components_)
+        return self._map_latents("transform", X)
 
     def _map_latents(
-        self, call: str, X: ArrayLike, task: Callable[[Array], tuple[Array, ...]]
-    ) -> tuple[Array, ...]:
-        """Check new rows, and apply the task to each block of their latents, under a bar."""
-        require_fitted(self, "components_")
-        rows = new_rows(self, X)
-        with progress(f"{type(self).__name__}.{call}", len(rows), self.verbose) as report:
-            return map_blocks(
-                lambda part: task(self._project(rows[part])), len(rows), rows.shape[1], report
-            )
-
-    def _project(self, rows: Array) -> Array:
-        Z = self._units.project(rows, self._weights)
-        if not -_FARTHEST < Z.min() <= Z.max() < _FARTHEST:
-            raise ValueError("X has values over 1e100 standard deviations from the training data.")
-        return Z
+        self, call: str, X: ArrayLike, task: Callable[[Array], Any] | None = None
+    ) -> Any:
+        self._require_fitted()
+        return self._map_projected(call, X, self._weights, task)
 
     def _check_training_rows(self, X: ArrayLike) -> Array:
         check_scalar(self.n_components, "n_components", Integral, min_val=1)
@@ -105,8 +85,9 @@ class LinearLatentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
             type(self).__name__,
         )
 
-    def _keep(self, Y: Array, found: Found) -> None:
-        W, self.kernel_, _, self.n_iter_ = found
+    def _keep(self, Y: Array, search: ProjectionSearch, found: Found) -> None:
+        W, theta, _, self.n_iter_ = found
+        self.kernel_ = with_theta(search.kernel, theta)
         if self.kernel is None:  # It is the same in all directions, so the axes are ours to choose.
             Z = matmul(Y, W)
             W = matmul(W, leading_eigenvectors(matmul(Z.T, Z), self.n_components)[1])

@@ -26,7 +26,7 @@ from kernfold.latent._labelled import (
 )
 from kernfold.latent._linear_base import LinearLatentModel
 from kernfold.latent._projection import ProjectionSpace, shrinkage
-from kernfold.latent._projection_search import Targets
+from kernfold.latent._projection_search import ProjectionSearch, Targets
 from kernfold.latent._rows import Indices
 from kernfold.latent._units import on_grid
 
@@ -37,7 +37,7 @@ _MODE_TOLERANCE = 1e-6  # The evidence then errs by far less than a descent's to
 class Classes(Targets):
     """Class numbers. The less certain their covariance, the more the projection is held back."""
 
-    race = 8
+    race, window = 8, 3
 
     def __init__(self, Y: Array, values: Indices, n_inducing: int) -> None:
         super().__init__(Y, values)
@@ -55,14 +55,18 @@ class Classes(Targets):
 
     def layouts(self, projection: ProjectionSpace, alpha: float) -> Iterator[Array]:
         yield projection.discriminant([self.values], self.shrinkage / alpha)
+        (n, d), c = self.Y.shape, self.values.max() + 1
+        if n <= d + c and c <= projection.n_components + 1:
+            return  # Each class can be projected on a point, so no other start ends elsewhere.
         yield projection.second_order([self.values], self.shrinkage / alpha)
         yield projection.principal()
 
-    def likelihood(self, kernel: Kernel, n_components: int, rough: bool) -> tuple[Any, int]:
+    def count_inducing(self, n_components: int, rough: bool) -> int:
         m = self._n_inducing
-        if rough:
-            m = min(m, max(m // 3, 8 * n_components, 2 * (self.values.max() + 1)))
-        return laplace_likelihood(kernel, self.values, m, _MODE_TOLERANCE), 0
+        return min(m, max(m // 3, 8 * n_components, 2 * (self.values.max() + 1))) if rough else m
+
+    def likelihood(self, search: ProjectionSearch, n_inducing: int) -> tuple[Any, int]:
+        return laplace_likelihood(search.covariance, self.values, n_inducing, _MODE_TOLERANCE), 0
 
     def prior(self, projection: ProjectionSpace, alpha: float) -> Any:
         pooling, ridge = self.Y.shape[1] / 2, 3 * self.shrinkage**2
@@ -126,7 +130,7 @@ class SupervisedLinearGPLVM(ScoringClassifier, LinearLatentModel):
     max_iter : int, default=500
         For each of the two fits: the second holds back the columns that the first hardly used.
     tol : float, default=3e-4
-        A fit stops when five iterations raise the objective by less than this each, per row.
+        A fit stops when three iterations raise the objective by less than this each, per row.
     random_state : int, RandomState or None, default=None
         For `init="random"`. Other fits are deterministic.
     verbose : bool, default=False
@@ -194,7 +198,7 @@ class SupervisedLinearGPLVM(ScoringClassifier, LinearLatentModel):
         targets = Classes(on_grid(Y[order]), labels[order], m)
         self.alpha_ = alpha or targets.alpha()
         with progress(search.label, 2, self.verbose) as report:
-            self._keep(Y, search(targets, self.alpha_, report))
+            self._keep(Y, search, search(targets, self.alpha_, report))
         Z, W = self.embedding_[order], self._weights
         self._posterior = LaplacePosterior.of(self.kernel_, Z, targets.values, m)
         freedom = len(W) / len(Z)  # Near 1, a projection can put the training rows anywhere.
@@ -219,17 +223,15 @@ class SupervisedLinearGPLVM(ScoringClassifier, LinearLatentModel):
         return m
 
     def _start_kernel(self) -> Kernel:
-        kernel = self.kernel
-        if kernel is None:
-            kernel = ConstantKernel(25.0, (0.1, 25.0)) * RBF(1.0, "fixed") + ConstantKernel(
-                4.0, "fixed"
-            )
-        if isinstance(kernel, Kernel):
-            kernel = kernel + WhiteKernel(1e-4, "fixed")
-        return check_kernel(kernel, self.n_components)
+        jitter = WhiteKernel(1e-4, "fixed")
+        if self.kernel is None:
+            signal = ConstantKernel(25.0, (0.1, 25.0)) * RBF(1.0, "fixed")
+            return signal + ConstantKernel(4.0, "fixed") + jitter
+        given = self.kernel + jitter if isinstance(self.kernel, Kernel) else self.kernel
+        return check_kernel(given, self.n_components)
 
     def _classify(self, call: str, X: ArrayLike, finish: Callable[[Array], Any]) -> Any:
-        return self._map_latents(call, X, lambda Z: (finish(self._log_scores(Z)),))[0]
+        return self._map_latents(call, X, lambda Z: finish(self._log_scores(Z)))
 
     def _log_scores(self, Z: Array) -> Array:
         return self._posterior.log_scores(Z) + self._trust * self._shapes.log_densities(Z)

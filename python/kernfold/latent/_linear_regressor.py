@@ -1,7 +1,6 @@
 """A linear projection learned through a Gaussian process regression."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -15,8 +14,7 @@ from kernfold._native import core, matmul
 from kernfold._progress import Report, progress
 from kernfold._subspace import principal_subspace
 from kernfold._validation import Array, atomic_fit
-from kernfold.gp._covariance import translate
-from kernfold.gp._hyperparameters import theta_of
+from kernfold.gp._hyperparameters import theta_of, with_theta
 from kernfold.gp._inducing import InducingKernel, InducingPosterior, choose_inducing
 from kernfold.gp._linear import Linear
 from kernfold.gp._posterior import Posterior
@@ -67,12 +65,16 @@ class Numbers(Targets):
         Y, rows = self.Y * np.sqrt(self.relevance), slice(_GLIMPSED_ROWS)
         return matmul(Y, steepest_directions(Y[rows], self._scores[rows]))
 
-    def likelihood(self, kernel: Kernel, n_components: int, rough: bool) -> tuple[Any, int]:
-        """Never rough: with fewer inducing points the race often picks a poor start."""
+    def count_inducing(self, n_components: int, rough: bool) -> int:
+        """0 if exact. Never rough: with fewer inducing points the race often picks a poor start."""
         m = _INDUCING_PER_COMPONENT * n_components
-        if len(self.Y) > max(_EXACT_SEARCH_ROWS, 3 * m):
-            return InducingKernel(kernel).bound(self.values, (m, n_components)), m
-        return core.ExactLikelihood(self.values, translate(kernel)), 0
+        return m if len(self.Y) > max(_EXACT_SEARCH_ROWS, 3 * m) else 0
+
+    def likelihood(self, search: ProjectionSearch, n_inducing: int) -> tuple[Any, int]:
+        if n_inducing == 0:
+            return core.ExactLikelihood(self.values, search.covariance), 0
+        shape = n_inducing, search.n_components
+        return InducingKernel(search.kernel).bound(self.values, shape), n_inducing
 
 
 class SupervisedLinearGPLVMRegressor(MultiOutputMixin, RegressorMixin, LinearLatentModel):
@@ -140,7 +142,8 @@ class SupervisedLinearGPLVMRegressor(MultiOutputMixin, RegressorMixin, LinearLat
         alphas = [alpha] if alpha else [strength * freedom for strength in _STRENGTHS]
         with progress(search.label, len(X), self.verbose) as report:
             self.alpha_, self._widening = _validate(search, targets, alphas, report)
-            self._keep(Y, search(targets, self.alpha_, lambda _, loss: report(len(X), loss)))
+            self._keep(Y, search, found := search(targets, self.alpha_))
+            report(len(X), found.loss)
         self._posterior = _condition(self.kernel_, self.embedding_, values)
         return self
 
@@ -198,7 +201,7 @@ def _validate(
     search: ProjectionSearch, targets: Numbers, alphas: list[float], report: Report
 ) -> tuple[float, float]:
     """The alpha that best predicts rows held out, and how much wider their errors are than said."""
-    (n, d), init = targets.Y.shape, search.init
+    n, d = targets.Y.shape
     formula = np.sqrt(1 + 2 * d * search.n_components / n)  # As for so many linear weights.
     if not 2 * _FOLDS <= n < _AMPLE_ROWS_PER_COLUMN * d:
         return alphas[0], formula
@@ -207,14 +210,14 @@ def _validate(
     for held in np.array_split(np.arange(n), _FOLDS):
         kept = np.delete(np.arange(n), held)
         part = targets.take(kept)
-        trial = replace(search, init=init if isinstance(init, str) else init[kept], n_starts=1)
         for i in contenders:
             try:
-                found = trial(part, alphas[i], lambda *_: None)
+                found = search.trial(part, kept, alphas[i])
             except FlatRowsError:  # The rows held out were needed to span the components.
                 return alphas[0], formula
             Z = matmul(targets.Y - targets.Y[kept].mean(axis=0), found.weights)
-            mean, variance = _condition(found.kernel, Z[kept], part.values).predict(Z[held], True)
+            kernel = with_theta(search.kernel, found.theta)
+            mean, variance = _condition(kernel, Z[kept], part.values).predict(Z[held], True)
             squares[i, held] = np.square(mean - targets.values[held]).mean(axis=1)
             scores[i, held] = squares[i, held] / variance
         report(tried := tried + len(held), found.loss)
