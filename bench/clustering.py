@@ -21,7 +21,7 @@ def one_step(n, steps=20):
     """Both draw the number of leaps from one range. Ours also tries two splits or merges."""
     X, sides = make_moons(n, noise=0.05, random_state=0)
     warp, rng = WarpedMixture(random_state=0)._warp(X), np.random.default_rng(0)
-    chain = warp.chain(warp.settle(X, sides))
+    chain = warp.chain(*warp.settle([(X, sides)]))
     core.advance_chains([chain], 50, True)
     state = chain.point, X, chain.labels, warp.prior, warp.kernel.bounds, rng, 1e-3, _MOST_LEAPS
     ours = seconds(lambda: core.advance_chains([chain], steps, False), 0.5) / steps

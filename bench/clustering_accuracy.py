@@ -2,7 +2,8 @@
 
 Usage: python bench/clustering_accuracy.py [PART] [NAME...]
 
-PART is published, tuning, held_back, uneven or density. SEEDS=5 fits each set with five seeds.
+PART is published, tuning, other, many, uneven or density. SEEDS=5 fits each set with five seeds,
+and draws those of other, many and uneven afresh for each.
 """
 
 import os
@@ -25,30 +26,29 @@ PAPER = dict(
 )
 
 
-def clusters(sets):
+def clusters(draws, names):
+    """`draws` has the sets for each seed."""
     peers, means = (HDBSCAN(), BayesianGaussianMixture(n_components=10, random_state=0)), []
     print("data | clusters | adjusted Rand: mean, least | HDBSCAN | Bayesian mixture | least Rand")
-    for name, (X, labels) in sets.items():
-        models = [WarpedMixture(random_state=seed).fit(X) for seed in SEEDS]
-        ours = [adjusted_rand_score(labels, model.labels_) for model in models]
-        with warnings.catch_warnings(action="ignore"):
-            theirs = [adjusted_rand_score(labels, peer.fit_predict(X)) for peer in peers]
-        means.append([np.mean(ours), min(ours), *theirs])
-        rand = min(rand_score(labels, model.labels_) for model in models)
-        counts, floor = [model.n_clusters_ for model in models], PAPER.get(name, "none")
-        print(
-            name,
-            counts,
-            *np.round(means[-1], 2),
-            f"{rand:.3f} (paper {floor})",
-            sep=" | ",
-            flush=True,
-        )
+    for name in names or draws[0]:
+        counts, table = [], []
+        for seed, (X, labels) in zip(SEEDS, (sets[name] for sets in draws), strict=True):
+            found = [WarpedMixture(random_state=seed).fit_predict(X)]
+            with warnings.catch_warnings(action="ignore"):
+                found += [peer.fit_predict(X) for peer in peers]
+            table.append([adjusted_rand_score(labels, z) for z in found])
+            table[-1].append(rand_score(labels, found[0]))
+            counts.append(int(found[0].max()) + 1)
+        mean, least = np.mean(table, axis=0), np.min(table, axis=0)
+        means.append([mean[0], least[0], *mean[1:3]])
+        rand = f"{least[3]:.3f} (paper {PAPER.get(name, 'none')})"
+        print(name, counts, *np.round(means[-1], 2), rand, sep=" | ", flush=True)
     print("mean", "", *np.mean(means, axis=0).round(3), sep=" | ")
 
 
-def density(sets):
-    for name, (X, _) in sets.items():
+def density(names):
+    for name in names or shapes.SHAPES:
+        X = shapes.published()[name][0]
         train, test = train_test_split(X, test_size=0.2, random_state=0)
         folds = KFold(10, shuffle=True, random_state=0)
         search = GridSearchCV(KernelDensity(), {"bandwidth": np.geomspace(0.01, 1, 25)}, cv=folds)
@@ -61,7 +61,10 @@ def density(sets):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:2] or ["published", "tuning", "held_back", "uneven", "density"]:
-        sets = shapes.published() if part == "density" else getattr(shapes, part)()
-        names = sys.argv[2:] or (shapes.SHAPES if part == "density" else sets)
-        (density if part == "density" else clusters)({name: sets[name] for name in names})
+    for part in sys.argv[1:2] or ["published", "tuning", "other", "many", "uneven", "density"]:
+        if part == "density":
+            density(sys.argv[2:])
+        elif part in ("published", "tuning"):
+            clusters([getattr(shapes, part)()] * len(SEEDS), sys.argv[2:])
+        else:
+            clusters([getattr(shapes, part)(100 + seed) for seed in SEEDS], sys.argv[2:])

@@ -1,6 +1,6 @@
 """Labelled data sets for judging clustering: the paper's, those that chose the defaults, and more.
 
-Each function returns a dict of (X, labels).
+Each function returns a dict of (X, labels). Seeds from 100 up had no part in choosing a default.
 """
 
 import numpy as np
@@ -50,7 +50,7 @@ def _digits(classes, n):
 
 
 def tuning():
-    """With the paper's, these chose the defaults."""
+    """With the paper's, these did most to choose the defaults."""
     rng = np.random.default_rng(0)
     X, labels = datasets.make_blobs(200, random_state=170)
     cancer, malignant = datasets.load_breast_cancer(return_X_y=True)
@@ -81,15 +81,15 @@ def tuning():
     }
 
 
-def uneven():
+def uneven(seed):
     """Thousands of rows, with clusters too small to show in a plain sample of a few hundred."""
-    rng = np.random.default_rng(2)
-    moons, sides = datasets.make_moons(3000, noise=0.06, random_state=0)
+    rng = np.random.default_rng(seed)
+    moons, sides = datasets.make_moons(3000, noise=0.06, random_state=seed)
     speck = [2, 1.3] + 0.05 * rng.standard_normal((15, 2))
     ring = _polar(3, rng.uniform(0, 2 * np.pi, 3000))
 
     def blobs(sizes, centres):
-        return datasets.make_blobs(sizes, centers=centres, random_state=0)
+        return datasets.make_blobs(sizes, centers=centres, random_state=seed)
 
     return {
         "3,000 and 20": blobs([3000, 20], [[0, 0], [9, 0]]),
@@ -101,15 +101,36 @@ def uneven():
     }
 
 
-def held_back():
-    """No default was tuned on these."""
-    rng = np.random.default_rng(1)
+def many(seed):
+    """Sets of over 400 rows, of which the race sees a sample."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-3, 3, (3, 400))
+    square = 4 * np.indices((2, 2)).reshape(2, 4).T
+    return {
+        "noisy moons": datasets.make_moons(1000, noise=0.1, random_state=seed),
+        "clean moons": datasets.make_moons(3000, noise=0.05, random_state=seed),
+        "rings": datasets.make_circles(1500, noise=0.07, factor=0.5, random_state=seed),
+        "spirals": spirals(1500, 3, 0.7, 0.015, rng),
+        "pinwheel": pinwheel(1500, 5, rng),
+        "waves": _join([np.c_[u, np.sin(u) + 1.5 * k] for k, u in enumerate(x)], 0.1, rng),
+        "arc": _join([_polar(1, rng.uniform(0, 5, 800))], 0.06, rng),
+        "near blobs": datasets.make_blobs(1000, centers=square, random_state=seed),
+        "6 blobs in 20-D": datasets.make_blobs(
+            900, 20, centers=6, cluster_std=5, random_state=seed
+        ),
+        "digits": _digits(rng.permutation(10)[:5], 900),
+    }
+
+
+def other(seed):
+    """More shapes of a few hundred rows."""
+    rng = np.random.default_rng(seed)
     t = rng.uniform(0, 2 * np.pi, (2, 120))
     links = np.c_[_polar(1, t[0]), 0 * t[0]], np.c_[1 + np.cos(t[1]), 0 * t[1], np.sin(t[1])]
     x = rng.uniform(-3, 3, (3, 80))
     face = [_polar(1, rng.uniform(3.6, 5.8, 100))]
     face += [[side, 0.4] + 0.08 * rng.standard_normal((40, 2)) for side in (-0.5, 0.5)]
-    moons, sides = datasets.make_moons(300, noise=0.05, random_state=5)
+    moons, sides = datasets.make_moons(300, noise=0.05, random_state=seed)
     turned = moons @ np.linalg.qr(rng.standard_normal((10, 2)))[0].T
     centres = [[0, 0], [6, 0], [2, 6]]
     return {
@@ -120,8 +141,8 @@ def held_back():
         "pinwheel of 6": pinwheel(300, 6, rng),
         "moons in 10-D": (turned + 0.03 * rng.standard_normal(turned.shape), sides),
         "ring and core": _join([_polar(3, t[0]), 0.5 * rng.standard_normal((80, 2))], 0.15, rng),
-        "200, 40 and 15": datasets.make_blobs([200, 40, 15], centers=centres, random_state=2),
+        "200, 40 and 15": datasets.make_blobs([200, 40, 15], centers=centres, random_state=seed),
         "uniform square": (rng.random((200, 2)), np.zeros(200)),
-        "digits 5-9": _digits(range(5, 10), 300),
-        "1,000 moons": datasets.make_moons(1000, noise=0.1, random_state=3),
+        "five digits": _digits(rng.permutation(10)[:5], 300),
+        "arc": _join([_polar(1, rng.uniform(0, 4, 150))], 0.05, rng),
     }

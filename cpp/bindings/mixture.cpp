@@ -1,6 +1,7 @@
 #include "bindings/bindings.hpp"
 #include "gp/mixture/evidence.hpp"
 #include "gp/mixture/patches.hpp"
+#include "gp/mixture/turns.hpp"
 
 namespace kernfold {
 namespace {
@@ -47,13 +48,22 @@ void bind_chain(py::module_& m) {
       .def_property_readonly("theta", &WarpedChain::theta)
       .def_property_readonly("labels", [](const WarpedChain& c) { return Labels(c.labels()); })
       .def_property_readonly("step", [](const WarpedChain& c) { return c.hmc().step(); })
+      .def_property_readonly("last_energy", [](const WarpedChain& c) { return c.hmc().energy(); })
       .def_property_readonly("acceptance",
                              [](const WarpedChain& c) { return c.hmc().acceptance(); });
   py::classh<QuickLikelihood, Likelihood>(m, "QuickLikelihood", py::module_local())
       .def(py::init<RowMatrix, InducingBasis>())
       .def_property_readonly("n_inducing", &QuickLikelihood::count_inducing);
   m.def("estimate_evidence", &estimate_evidence, py::arg("chains"), array("Y"),
-        py::arg("covariance"), ReleaseGil());
+        py::arg("covariance"), py::arg("steps"), py::arg("readings"), ReleaseGil());
+  m.def(
+      "advance_fits",  // No two may share an objective.
+      [](const std::vector<LatentFit*>& fits, Index iterations) {
+        require(std::count(fits.begin(), fits.end(), nullptr) == 0, "A fit is missing.");
+        take_turns(fits.size(), iterations,
+                   [&](Index f, Index done) { fits[f]->advance(done + 1); });
+      },
+      py::arg("fits"), py::arg("iterations"), ReleaseGil());
   m.def("advance_chains", &advance, py::arg("chains"), py::arg("steps"), py::arg("adapt"),
         ReleaseGil());
 }

@@ -15,7 +15,7 @@ from sklearn.neighbors import KernelDensity
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernfold.datasets import fetch_warped_mixture
-from kernfold.latent._groupings import _slowest_modes
+from kernfold.latent._groupings import Graph, _slowest_modes
 from kernfold.latent._survey import islands, survey
 from kernfold.latent._warped import WarpedMixture
 
@@ -51,6 +51,22 @@ def test_defaults_find_the_papers_clusters(name, least, fetch):
 def test_one_blob_is_one_cluster():
     X = np.random.default_rng(0).normal(size=(80, 2))
     assert WarpedMixture(random_state=0).fit(X).n_clusters_ == 1
+
+
+def test_an_arc_is_not_cut_where_it_happens_to_be_sparse():
+    rng = np.random.default_rng(0)
+    angles = rng.uniform(0, 4, 120)
+    X = np.c_[np.cos(angles), np.sin(angles)] + 0.06 * rng.normal(size=(120, 2))
+    assert np.bincount(WarpedMixture(random_state=0).fit_predict(X)).max() > 110
+
+
+def test_a_chance_neck_in_a_sample_is_filled_by_other_samples():
+    X = np.random.default_rng(0).uniform(0, [10, 0.5], (4000, 2))
+    sample, others = X[np.abs(X[:, 0] - 5) > 0.15][:400], np.split(X[400:], 9)
+    halves, whole = (sample[:, 0] > 5).astype(int), np.zeros(400, int)
+    alone, averaged = Graph(sample), Graph(sample, others)
+    assert alone.separation(halves) > alone.separation(whole)
+    assert averaged.separation(halves) < averaged.separation(whole) - 3
 
 
 def test_labels_agree_with_the_coassignment_matrix(model):
@@ -153,7 +169,7 @@ def test_a_survey_takes_in_islands_and_invents_none(d):
     X = rng.normal(size=(3015, d))
     assert islands(X, 400) == []
     X[3000:, 0] += 14
-    chosen = survey(X, 400, rng)
+    chosen = survey(X, 400, rng)[0]
     assert len(np.unique(chosen)) == 400 and np.sum(chosen >= 3000) >= 10
 
 

@@ -57,7 +57,7 @@ def test_the_evidence_matches_the_reference(n, q, hidden):
     Y = np.where(rng.random((n, 3)) < hidden, np.nan, rng.normal(size=(n, 3)))
     chains = [make_chain(Y, scale * X, labels, KERNEL.theta, prior) for scale in (1, 2)]
     expected = [reference.log_evidence(chain.point, Y, labels, prior, BOUNDS) for chain in chains]
-    assert_allclose(core.estimate_evidence(chains, Y, COVARIANCE), expected, atol=1e-3)
+    assert_allclose(core.estimate_evidence(chains, Y, COVARIANCE, 0, 3), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("spread, quick", [(0.7, True), (30, False)])

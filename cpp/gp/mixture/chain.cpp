@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "linalg/parallel.hpp"
+#include "gp/mixture/turns.hpp"
 
 namespace kernfold {
 namespace {
@@ -112,19 +112,21 @@ Vector WarpedChain::theta() const {
 
 void require_separate(const std::vector<WarpedChain*>& chains) {
   std::set<const Likelihood*> likelihoods;
+  require(!chains.empty(), "There must be a chain.");
   for (const WarpedChain* chain : chains)
-    require(chain && likelihoods.insert(chain->likelihood()).second,
-            "Each chain needs a likelihood of its own.");
+    require(chain && likelihoods.insert(chain->likelihood()).second &&
+                chain->labels().size() == chains.front()->labels().size(),
+            "Each chain needs a likelihood of its own, and as many rows as the others.");
 }
 
-Vector advance(const std::vector<WarpedChain*>& chains, Index steps, bool adapt) {
+LabelRows advance(const std::vector<WarpedChain*>& chains, Index steps, bool adapt) {
   require(steps >= 0, "The number of steps cannot be negative.");
   require_separate(chains);
-  Vector energies(chains.size());
-  parallel_for(chains.size(), max_threads(), [&](Index task, int) {
-    for (Index i = 0; i < steps; ++i) chains[task]->step(adapt);
-    energies[task] = chains[task]->hmc().energy();
+  LabelRows labels(chains.size() * steps, chains.front()->labels().size());
+  take_turns(chains.size(), steps, [&](Index c, Index step) {
+    chains[c]->step(adapt);
+    labels.row(c * steps + step) = chains[c]->labels();
   });
-  return energies;
+  return labels;
 }
 }  // namespace kernfold

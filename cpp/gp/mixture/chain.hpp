@@ -49,9 +49,11 @@ class WarpedChain {
   Random random_;
 };
 
-// Throws if two share a likelihood, and so could not run side by side.
+// Throws unless the chains can run side by side: they need equal sizes, and no shared likelihood.
 void require_separate(const std::vector<WarpedChain*>& chains);
 
-// Takes `steps` steps of each chain, on separate threads. Returns the energies that they end at.
-Vector advance(const std::vector<WarpedChain*>& chains, Index steps, bool adapt);
+// Takes `steps` steps of each chain, on separate threads. Returns the labels after each step of the
+// first chain, then those of the second, and so on.
+using LabelRows = Eigen::Matrix<int, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+LabelRows advance(const std::vector<WarpedChain*>& chains, Index steps, bool adapt);
 }  // namespace kernfold

@@ -1,7 +1,7 @@
 #include "gp/mixture/evidence.hpp"
 
+#include "gp/mixture/turns.hpp"
 #include "gp/posterior.hpp"
-#include "linalg/parallel.hpp"
 
 namespace kernfold {
 namespace {
@@ -48,12 +48,17 @@ double evidence_of(const WarpedChain& chain, RowMatrixView Y, const std::vector<
 }  // namespace
 
 Vector estimate_evidence(const std::vector<WarpedChain*>& chains, RowMatrixView Y,
-                         const Covariance& covariance) {
+                         const Covariance& covariance, Index steps, Index readings) {
+  require(steps >= 0 && readings > 0, "An estimate needs a reading.");
   require_separate(chains);
   const std::vector<Pattern> patterns = find_patterns(Y);
-  Vector values(chains.size());
-  parallel_for(chains.size(), max_threads(), [&](Index task, int) {
-    values[task] = evidence_of(*chains[task], Y, patterns, covariance);
+  const Index between = steps / (2 * readings);
+  Vector values = Vector::Zero(chains.size());
+  take_turns(chains.size(), steps + 1, [&](Index c, Index done) {
+    if (done > 0) chains[c]->step(true);
+    Index due = 0;
+    for (Index k = 0; k < readings; ++k) due += done == steps - k * between;
+    if (due > 0) values[c] += evidence_of(*chains[c], Y, patterns, covariance) * due / readings;
   });
   return values;
 }

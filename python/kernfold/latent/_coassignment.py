@@ -9,11 +9,12 @@ from scipy import sparse
 
 from kernfold._memory import require_memory
 from kernfold._native import matmul
+from kernfold._progress import map_blocks
 from kernfold._validation import Array, Cached
 from kernfold.latent._groupings import renumber
 from kernfold.latent._rows import Indices
 
-_BLOCK = 2000  # Rows in one sparse product, which does not hear Ctrl-C.
+_PAIRS = 2**24  # The work of one sparse product, which does not hear Ctrl-C.
 
 
 @dataclass(eq=False)
@@ -45,15 +46,18 @@ class Coassignment(Cached):
         Clusters that are more often together than not are joined, unless `keep_count`. Then each
         row goes to the cluster with whose rows it is most often found.
         """
-        n = self.draws.shape[1]
-        parts = (self._members[first : first + _BLOCK] for first in range(0, n, _BLOCK))
-        shared: Any = sum(part.T @ part for part in parts)
-        overlaps = shared.power(2).sum(axis=1) / len(self.draws)
-        gains = np.add.reduceat(overlaps - self._members.sum(axis=0) ** 2 / 2, self._firsts)
+        (s, n), clusters = self.draws.shape, self._members.T.tocsr()
+        count = clusters.shape[0]
+        overlaps = map_blocks(
+            lambda some: (clusters[some] @ self._members).power(2).sum(axis=1) / s,
+            count,
+            n,
+            step=1 + count * _PAIRS // (n * s * s),
+        )
+        gains = np.add.reduceat(overlaps - clusters.sum(axis=1) ** 2 / 2, self._firsts)
         labels = renumber(self.draws[gains.argmax()])
         while not keep_count and labels.max() > 0:
-            members = np.eye(labels.max() + 1)[labels]
-            between = np.triu((members / members.sum(axis=0)).T @ self.affinities(labels), 1)
+            between = np.triu(_averager(labels).T @ self.affinities(labels), 1)
             if between.max() < 0.5:
                 break
             kept, joined = np.unravel_index(between.argmax(), between.shape)
@@ -69,9 +73,10 @@ class Coassignment(Cached):
 
     def affinities(self, labels: Indices) -> Array:
         """The mean of P between each row and the rows of each cluster."""
-        members = np.eye(labels.max() + 1)[labels]
-        members /= members.sum(axis=0) * len(self.draws)
-        return self._members @ (self._members.T @ members)
+        overlaps = (self._members.T @ _averager(labels)).tocsr() / len(self.draws)
+        return map_blocks(
+            lambda rows: (self._members[rows] @ overlaps).toarray(), len(labels), overlaps.shape[1]
+        )
 
     @cached_property
     def _firsts(self) -> Indices:
@@ -84,3 +89,8 @@ class Coassignment(Cached):
         s, n = self.draws.shape
         columns = (self.draws.T + self._firsts).ravel()
         return sparse.csr_array((np.ones(s * n), columns, np.arange(0, s * n + 1, s)))
+
+
+def _averager(labels: Indices) -> Any:
+    """The sparse (n, clusters) whose columns take the mean over each cluster's rows."""
+    return sparse.csr_array((1 / np.bincount(labels)[labels], labels, np.arange(len(labels) + 1)))

@@ -8,9 +8,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.linalg import eigh
+from scipy.spatial.distance import squareform
 
+from kernfold._native import matmul
+from kernfold._progress import map_blocks
+from kernfold._subspace import leading_eigenvectors
 from kernfold._validation import Array
 from kernfold.latent._rows import Indices
 from kernfold.latent._starts import squared_distances
@@ -27,24 +31,27 @@ def renumber(labels: Indices) -> Indices:
 
 def k_means(points: Array, k: int) -> Indices:
     """Exactly k groups, by Lloyd's iterations from Ward's tree, which needs no random start."""
-    return _cut(linkage(points, "ward"), points, k)
+    distances = squareform(squared_distances(points), checks=False)  # SciPy's hear no Ctrl-C.
+    return _cut(linkage(np.sqrt(distances), "ward"), points, k)
 
 
 class Graph:
-    """The neighbour graph of the rows of Y."""
+    """The neighbour graph of the rows of Y, which may be a sample.
 
-    def __init__(self, Y: Array) -> None:
+    A sample has chance necks that look like real ones. So links are averaged with those of the
+    `others`, samples like it, in which each row stands for the nearest row of Y.
+    """
+
+    def __init__(self, Y: Array, others: Sequence[Array] = ()) -> None:
         self._Y, self._distances = Y, squared_distances(Y)
-        np.fill_diagonal(self._distances, 0)
-        self._nearest = np.argsort(self._distances, axis=1, kind="stable")[:, : _LINKS + 1]
-        links = np.zeros(self._distances.shape)
-        np.put_along_axis(links, self._nearest[:, 1:], 0.5, axis=1)
-        links = links + links.T
-        self._mutual = links == 1
-        # Long links count for less, or the graph could not tell a sparse neck from a dense one.
-        squares = self._distances + 1e-18
-        links *= np.minimum(1, np.median(squares[links > 0]) / squares)
-        self._links = links * (_LINKS * len(Y) / links.sum())
+        self._nearest, links = _neighbours(self._distances)
+        self._links, self._mutual = links.toarray(), np.zeros(links.shape, dtype=bool)
+        np.put_along_axis(self._mutual, self._nearest[:, 1:], True, axis=1)
+        self._mutual &= self._mutual.T.copy()
+        for rows in others:
+            links, own = _neighbours(squared_distances(rows))[1], _likest(rows, Y)
+            np.add.at(self._links, (own[links.row], own[links.col]), links.data)
+        self._links *= _LINKS * len(Y) / self._links.sum()
         self._widths: dict[bytes, float] = {}
 
     def groupings(self, picture: Array, counts: Sequence[int]) -> Iterator[Indices]:
@@ -105,7 +112,7 @@ class Graph:
     def _between(self, labels: Indices) -> Array:
         """The links between each two groups."""
         members = np.eye(labels.max() + 1)[labels]
-        between = members.T @ self._links @ members
+        between = matmul(members.T, matmul(self._links, members))
         np.fill_diagonal(between, 0)
         return between
 
@@ -131,17 +138,46 @@ class Graph:
         near -= near.mean(axis=1, keepdims=True)
         shapes = near.mT @ near / near.shape[1]
         shapes += (0.1 * np.einsum("nii->n", shapes) / d + 1e-12).reshape(-1, 1, 1) * np.eye(d)
-        steps = Y - Y[:, np.newaxis]
-        lengths = np.einsum("nki,nki->nk", steps @ np.linalg.inv(shapes), steps)
+        metrics = np.linalg.inv(shapes)
+
+        def block(rows: slice) -> Array:
+            steps = Y - Y[rows, np.newaxis]
+            return np.einsum("nki,nki->nk", steps @ metrics[rows], steps)
+
+        lengths = map_blocks(block, len(Y), len(Y))
         return (lengths + lengths.T) / 2
+
+
+def _neighbours(distances: Array) -> tuple[Indices, sparse.coo_array]:
+    """Each row followed by its nearest rows, and the symmetric matrix of links to those."""
+    n = len(distances)
+    np.fill_diagonal(distances, 0)
+    count = min(n, _LINKS + 1)
+
+    def nearest_to(some: slice) -> Indices:
+        near = np.sort(np.argpartition(distances[some], count - 1)[:, :count])
+        order = np.argsort(np.take_along_axis(distances[some], near, axis=1), kind="stable")
+        return np.take_along_axis(near, order, axis=1)
+
+    nearest = map_blocks(nearest_to, n, n)
+    ends = np.repeat(np.arange(n), count - 1), nearest[:, 1:].ravel()
+    links = sparse.coo_array((np.full(len(ends[0]), 0.5), ends), (n, n))
+    links = (links + links.T).tocoo()
+    # Long links count for less, or the graph could not tell a sparse neck from a dense one.
+    squares = distances[links.row, links.col] + 1e-18
+    links.data *= np.minimum(1, np.median(squares) / squares)
+    return nearest, links
+
+
+def _likest(points: Array, centres: Array) -> Indices:
+    return (matmul(points, centres.T) - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
 
 
 def _slowest_modes(affinities: Array, count: int) -> Array:
     """The leading eigenvectors of the random walk on a connected graph, the constant one first."""
     scales = affinities.sum(axis=1) ** -0.5
-    # LAPACK's solver for a subset can return nothing when many eigenvalues are equal.
-    vectors = eigh(affinities * np.outer(scales, scales), driver="evd")[1]
-    return vectors[:, ::-1][:, :count] * scales[:, np.newaxis]
+    vectors = leading_eigenvectors(affinities * np.outer(scales, scales), count)[1]
+    return vectors * scales[:, np.newaxis]
 
 
 def _cut(tree: Array, points: Array, k: int) -> Indices:
@@ -150,8 +186,8 @@ def _cut(tree: Array, points: Array, k: int) -> Indices:
     k = labels.max() + 1  # Older SciPy never leaves every point on its own.
     for _ in range(10):
         members = np.eye(k)[labels]
-        centres = members.T @ points / members.sum(axis=0)[:, np.newaxis]
-        nearest = (points @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
+        centres = matmul(members.T, points) / members.sum(axis=0)[:, np.newaxis]
+        nearest = _likest(points, centres)
         if np.array_equal(nearest, labels) or len(np.unique(nearest)) < k:
             break
         labels = nearest
@@ -160,5 +196,11 @@ def _cut(tree: Array, points: Array, k: int) -> Indices:
 
 def _affinities(distances: Array) -> Array:
     """From squared distances, each row with a scale of its own (Zelnik-Manor and Perona 2004)."""
-    reach = np.sqrt(np.sort(distances, axis=1)[:, min(_REACH, len(distances) - 1)]) + 1e-6
-    return np.exp(-np.minimum(2 * distances / np.outer(reach, reach), 100))
+    n, rank = len(distances), min(_REACH, len(distances) - 1)
+    squares = map_blocks(lambda rows: np.partition(distances[rows], rank)[:, rank], n, n)
+    reach = np.sqrt(squares) + 1e-6
+
+    def block(rows: slice) -> Array:
+        return np.exp(-np.minimum(2 * distances[rows] / np.outer(reach[rows], reach), 100))
+
+    return map_blocks(block, n, n)

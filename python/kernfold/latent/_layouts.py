@@ -3,12 +3,11 @@
 A chain cannot unroll a spiral or open a ring in any useful time, so its start must have done that.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
+from scipy.spatial.distance import cdist
 from scipy.special import ndtr, ndtri
 
 from kernfold._validation import Array
@@ -86,7 +85,7 @@ def _principal_curve(Y: Array, along: Array) -> tuple[Array, Array, float]:
     for _ in range(3):
         t = 2 * (along - along.min()) / (np.ptp(along) + 1e-12) - 1
         curve = _smooth(t, Y, weights, grid)
-        misses = np.square(Y[:, np.newaxis] - curve).sum(axis=2)
+        misses = cdist(Y, curve, "sqeuclidean")
         nearest = np.where(np.abs(t[:, np.newaxis] - grid) < 0.5, misses, np.inf).argmin(axis=1)
         tangents = np.gradient(curve, axis=0)
         speeds = np.linalg.norm(tangents, axis=1) + 1e-12
@@ -103,15 +102,16 @@ def _principal_curve(Y: Array, along: Array) -> tuple[Array, Array, float]:
 
 def _smooth(t: Array, Y: Array, weights: Array, grid: Array) -> Array:
     """A polynomial fit of Y, on the grid. Its degree minimises a Bayesian criterion."""
-    fits: list[tuple[float, int, Any]] = []
-    for degree in range(1, min(_MOST_DEGREE, len(t) // 5) + 1):
-        basis = chebyshev.chebvander(t, degree)
-        weighted = basis.T * weights
-        solver = np.linalg.solve(weighted @ basis + 1e-4 * np.eye(degree + 1), weighted)
-        misfit = weights @ np.square(Y - basis @ (solver @ Y)).sum(axis=1)
-        fits.append((misfit * len(t) ** (2 * degree / len(t)), degree, solver @ Y))
-    _, degree, coefficients = min(fits)
-    return chebyshev.chebvander(grid, degree) @ coefficients
+    degrees = np.arange(min(_MOST_DEGREE, len(t) // 5) + 1)
+    basis = chebyshev.chebvander(t, degrees[-1])
+    weighted = basis.T * weights
+    # Each leading block of this triangle serves the fit of a lower degree.
+    whitener = np.linalg.inv(np.linalg.cholesky(weighted @ basis + 1e-4 * np.eye(len(degrees))))
+    loads = whitener @ (weighted @ Y)
+    fits = np.cumsum(whitener[:, :, np.newaxis] * loads[:, np.newaxis], axis=0)[1:]
+    misfits = np.square(Y - basis @ fits).sum(axis=2) @ weights
+    best = np.argmin(misfits * len(t) ** (2 * degrees[1:] / len(t)))
+    return chebyshev.chebvander(grid, degrees[-1]) @ fits[best]
 
 
 def _bell_shaped(x: Array) -> Array:

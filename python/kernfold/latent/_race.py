@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from kernfold._native import core
 from kernfold._progress import Report
 from kernfold._validation import Array
 from kernfold.latent._groupings import Graph, k_means, renumber
@@ -16,10 +15,12 @@ from kernfold.latent._starts import Starts, with_width
 from kernfold.latent._warp import Draw, Warp
 
 ROUNDS = 4  # The last admits no newcomer, so that none wins on one lucky reading.
-_STEPS, _READINGS = 36, 6  # In a round; the evidence is read over the last half of them.
+_STEPS = 36  # In a round.
 _MOST_GROUPS, _ENTRANTS, _SURVIVORS, _VARIANTS = 20, 8, 4, 3
 _SEPARATION_WEIGHT = 10.0
-_CLUSTER_CREDIT = 14.0  # Offsets the cost of learning each group's stretch of the warp afresh.
+# The credit offsets the cost of learning a group's stretch of the warp afresh. A small group has a
+# short stretch, and with the whole credit a curve would be cut into many.
+_CLUSTER_CREDIT, _CREDITED_ROWS = 22.0, 50
 _SCORE_NOISE = 8.0
 
 
@@ -37,12 +38,15 @@ class Race:
     is nearly indifferent to a warp that bridges a narrow gap, or to a cut across a long curve.
     """
 
-    def __init__(self, warp: Warp, n_clusters: int | None, most_steps: int) -> None:
+    def __init__(
+        self, warp: Warp, others: list[Array], n_clusters: int | None, most_steps: int
+    ) -> None:
+        """If the warp's rows are a sample, `others` are more samples like it."""
         self._warp, self._n_clusters, self._steps = warp, n_clusters, min(_STEPS, most_steps)
         self._starts = Starts(warp.rows, warp.prior.q, warp.rng.integers(2**31))
         scale = np.sqrt(2 / warp.rows.shape[1])  # Latents of one size, however wide the rows.
         self._flat = with_width(scale * self._starts.pca, warp.prior.q)
-        self._graph = Graph(self._starts.filled)
+        self._graph = Graph(self._starts.filled, others)
         self._unroll = Unroller(scale * self._starts.filled, warp.prior.q)
 
     def run(self, init: str | Array, count: int, report: Report) -> list[Draw]:
@@ -68,16 +72,17 @@ class Race:
         starts = [(self._unroll(z), z) for z in self._ranked(ranked[:_ENTRANTS] + fewest)]
         starts += [(self._flat, labels) for labels in (ranked if k else fewest[1:])]
         spread = 1.5 * (picture - picture.mean(axis=0)) / picture.std()
-        return [
-            *self._heat(starts)[:_ENTRANTS],
-            self._runner(with_width(spread, self._warp.prior.q), ranked[0]),
-            self._runner(self._flat, k_means(self._flat, k or min(8, n))),
+        plain = [
+            (with_width(spread, self._warp.prior.q), ranked[0]),
+            (self._flat, k_means(self._flat, k or min(8, n))),
         ]
+        return self._heat(starts)[:_ENTRANTS] + self._runners(plain)
 
     def _given(self, init: str | Array) -> list[_Runner]:
         layout = self._starts(init)[0]
         n, k = len(layout), self._n_clusters
-        return [self._runner(layout, k_means(layout, min(n, c))) for c in ([k] if k else [1, 3, 9])]
+        counts = [k] if k else [1, 3, 9]
+        return self._runners([(layout, k_means(layout, min(n, count))) for count in counts])
 
     def _variants(self, runners: list[_Runner]) -> list[_Runner]:
         """Fresh layouts for the leaders' labels: with borders redrawn, or two groups joined."""
@@ -88,9 +93,8 @@ class Race:
         if self._n_clusters:
             groupings = [labels for labels in groupings if labels.max() + 1 == self._n_clusters]
         else:
-            groupings += self._ranked(z for d in draws[:2] for z in self._graph.mergers(d.labels))[
-                :2
-            ]
+            mergers = (z for draw in draws[:2] for z in self._graph.mergers(draw.labels))
+            groupings += self._ranked(mergers)[:2]
         starts = [(self._unroll(labels), labels) for labels in self._ranked(groupings)]
         return self._heat([*starts, (self._flat, draws[0].labels)])[:_VARIANTS]
 
@@ -98,26 +102,24 @@ class Race:
         distinct = {labels.tobytes(): labels for labels in groupings}
         return sorted(distinct.values(), key=self._graph.separation, reverse=True)
 
-    def _runner(self, layout: Array, labels: Indices, keep_count: bool = False) -> _Runner:
-        return _Runner(self._warp.chain(self._warp.settle(layout, labels), keep_count))
+    def _runners(
+        self, starts: list[tuple[Array, Indices]], keep_count: bool = False
+    ) -> list[_Runner]:
+        return [_Runner(self._warp.chain(draw, keep_count)) for draw in self._warp.settle(starts)]
 
     def _heat(self, starts: list[tuple[Array, Indices]]) -> list[_Runner]:
         """Best first, after half a round in which the warp adapts and no cluster may split."""
-        heat = self._round([self._runner(*start, True) for start in starts], self._steps // 2)
+        heat = self._round(self._runners(starts, True), self._steps // 2)
         return [_Runner(self._warp.chain(Draw.of(runner.chain))) for runner in heat]
 
     def _round(self, runners: list[_Runner], steps: int) -> list[_Runner]:
-        chains, between = [runner.chain for runner in runners], steps // (2 * _READINGS)
-        core.advance_chains(chains, steps - _READINGS * between, True)
-        evidence = np.zeros(len(chains))
-        for _ in range(_READINGS):
-            core.advance_chains(chains, between, True)
-            evidence += self._warp.log_evidence(chains) / _READINGS
+        evidence = self._warp.log_evidence([runner.chain for runner in runners], steps)
         n, d = self._warp.rows.shape
         credit = _CLUSTER_CREDIT * (1 - 2 * self._graph.allowance)  # Both favour more clusters.
         for runner, value in zip(runners, evidence, strict=True):
             labels = runner.chain.labels
-            value += credit * np.count_nonzero(np.bincount(labels) >= max(5, n / 20))
+            sizes = np.bincount(labels)
+            value += credit * np.minimum(1, sizes[sizes >= max(5, n / 20)] / _CREDITED_ROWS).sum()
             runner.evidence = value if runner.evidence is None else (value + runner.evidence) / 2
             # With many columns the evidence mostly tells which layout fits, whatever the labels.
             runner.score = runner.evidence / np.sqrt(max(1, d / 4))

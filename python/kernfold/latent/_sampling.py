@@ -17,7 +17,7 @@ from kernfold.latent._warp import Draw, Warp
 
 EXACT_ROWS = 400  # The most that starts are raced on, and that get an exact model by default.
 _MOST_DRAWS, _MOST_STATES = 200, 20  # Of all the chains: labels, and whole states.
-_STRIDE = 5  # Steps between reports during burn-in.
+_STRIDE = 10  # The most steps between reports.
 
 
 @dataclass(eq=False)
@@ -40,16 +40,15 @@ class Run:
         kept = np.linspace(steps, burn_in, n_draws, endpoint=False).astype(int)
         whole = kept[:: -(-n_draws * len(chains) // _MOST_STATES)]
         done, labels, states = 0, [], []
-        for stop in np.unique(np.r_[np.arange(burn_in, 0, -_STRIDE), kept]):
-            energies = core.advance_chains(chains, stop - done, stop <= burn_in)
-            done = int(stop)
-            report(done, energies.mean())
-            if stop in kept:
-                labels.append([chain.labels for chain in chains])
+        for stop in np.unique(np.r_[np.arange(burn_in % _STRIDE, steps, _STRIDE), whole]).tolist():
+            seen = core.advance_chains(chains, stop - done, stop <= burn_in)
+            wanted = np.isin(np.arange(done, stop) + 1, kept)
+            labels.append(seen.reshape(len(chains), stop - done, len(warp.rows))[:, wanted])
+            report(done := stop, np.mean([chain.last_energy for chain in chains]))
             if stop in whole:
                 states += [Draw.of(chain) for chain in chains]
         acceptance, step_sizes = np.array([(c.acceptance, c.step) for c in chains]).T
-        return cls(np.swapaxes(labels, 0, 1), states, acceptance, step_sizes)
+        return cls(np.concatenate(labels, axis=1), states, acceptance, step_sizes)
 
     def agreement(self, keep_count: bool) -> float:
         """The mean adjusted Rand index between two chains' labels; 1 for a single chain."""

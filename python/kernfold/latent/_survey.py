@@ -11,21 +11,25 @@ from kernfold.latent._rows import Indices
 from kernfold.latent._starts import Starts
 
 FEWEST_SAMPLED = 5  # A cluster with fewer rows of a survey is one of chance.
-_MOST_SEARCHED, _LINKS, _SAMPLED_LINKS = 30_000, 7, 3
+_MOST_SEARCHED, _LINKS, _SAMPLED_LINKS, _OTHER_SAMPLES = 30_000, 7, 3, 11
 _SMALLEST_ISLAND, _ROWS_PER_ISLAND, _ROOM = 8, 20, 4.0
 
 
-def survey(rows: Array, size: int, rng: np.random.Generator) -> Indices:
-    """`size` of the rows in their order: random ones, and enough of each island to show it."""
+def survey(rows: Array, size: int, rng: np.random.Generator) -> tuple[Indices, list[Array]]:
+    """`size` of the rows in their order: random ones, and enough of each island to show it.
+
+    Also the rows of other such samples, with gaps filled, if there are more than `size`.
+    """
     order = rng.permutation(len(rows))[: max(size, _MOST_SEARCHED)]
-    if len(order) > size:
-        found = islands(Starts(rows[order], 1, 0).filled, size)[: size // (2 * FEWEST_SAMPLED)]
-        quota = min(_ROWS_PER_ISLAND, size // (2 * max(1, len(found))))
-        ranks = np.arange(len(order))
-        for members in found:
-            ranks[members[:quota]] = -1
-        order = order[np.argsort(ranks, kind="stable")]
-    return np.sort(order[:size])
+    if len(order) <= size:
+        return np.sort(order), []
+    Y, sure = Starts(rows[order], 1, 0).filled, np.zeros(len(order), dtype=bool)
+    found = islands(Y, size)[: size // (2 * FEWEST_SAMPLED)]
+    for members in found:
+        sure[members[: min(_ROWS_PER_ISLAND, size // (2 * len(found)))]] = True
+    shown, rest = np.flatnonzero(sure), np.flatnonzero(~sure)
+    others = [Y[np.r_[shown, rng.permutation(rest)][:size]] for _ in range(_OTHER_SAMPLES)]
+    return np.sort(order[np.r_[shown, rest][:size]]), others
 
 
 def islands(Y: Array, size: int) -> list[Indices]:

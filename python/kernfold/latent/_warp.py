@@ -24,7 +24,7 @@ from kernfold.latent._patches import Patches
 from kernfold.latent._rows import Indices
 from kernfold.latent._survey import FEWEST_SAMPLED
 
-_FIRST_STEP, _MOST_LEAPS, _DESCENT = 0.1, 16, 10
+_FIRST_STEP, _MOST_LEAPS, _DESCENT, _READINGS = 0.1, 16, 10, 6
 _WIDEST = 12.0  # A log hyperparameter with no bound stays this near its start.
 _LEAST_STARTING_NOISE = 2e-3
 
@@ -54,8 +54,8 @@ class Warp:
     rng: np.random.Generator
     quick: bool = False
 
-    def settle(self, latents: Array, labels: Indices) -> Draw:
-        """A short descent from a layout, to about where a chain would be at equilibrium.
+    def settle(self, starts: list[tuple[Array, Indices]]) -> list[Draw]:
+        """A short descent from each labelled layout, to about where a chain is at equilibrium.
 
         A longer one shrinks the latents and the noise, and a chain is slow to undo that. For the
         same reason the length scales are held and the noise has a floor.
@@ -64,18 +64,21 @@ class Warp:
         held, noise = ~np.isin(kinds, ["signal", "noise"]), kinds == "noise"
         box.lower[noise] = np.clip(np.log(_LEAST_STARTING_NOISE), box.lower, box.start)[noise]
         box.lower[held] = box.upper[held] = box.start[held]
-        latents = latents + 0.01 * self.rng.standard_normal(latents.shape)
-        objective = core.LatentObjective(
-            core.ExactLikelihood(self.rows, self._covariance),
-            self.prior.native(labels),
-            core.FreeLatents(*latents.shape),
-        )
-        fit = core.LatentFit(
-            objective, *Box.free(latents).then(box), 10, 0.0, smoother(*latents.shape)
-        )
-        fit.advance(_DESCENT)
-        require_finite_start(fit.loss)
-        return Draw(objective.latents(fit.solution), labels, fit.solution[latents.size :])
+        shape, fits = (len(self.rows), self.prior.q), []
+        for layout, labels in starts:
+            likelihood = core.ExactLikelihood(self.rows, self._covariance)
+            parts = likelihood, self.prior.native(labels), core.FreeLatents(*shape)
+            start = Box.free(layout + 0.01 * self.rng.standard_normal(shape)).then(box)
+            fits.append(
+                core.LatentFit(core.LatentObjective(*parts), *start, 10, 0.0, smoother(*shape))
+            )
+        core.advance_fits(fits, _DESCENT)
+        draws = []
+        for fit, (layout, labels) in zip(fits, starts, strict=True):
+            require_finite_start(fit.loss)
+            latents, theta = np.split(fit.solution, [layout.size])
+            draws.append(Draw(latents.reshape(shape), labels, theta))
+        return draws
 
     def chain(self, draw: Draw, keep_count: bool = False) -> Any:
         """A chain that starts at `draw`. With `keep_count`, no cluster can appear or vanish."""
@@ -126,9 +129,9 @@ class Warp:
         posterior = self.decoder(draw).posterior
         return Patches.draw(posterior, self.prior, *draw[:2], count, self.rng, repeats)
 
-    def log_evidence(self, chains: list[Any]) -> Array:
-        """Noisy estimates, up to a constant, of the log probability of each chain's mode."""
-        return core.estimate_evidence(chains, self.rows, self._covariance)
+    def log_evidence(self, chains: list[Any], steps: int) -> Array:
+        """Run the chains, and estimate the log probability of each one's mode, up to a constant."""
+        return core.estimate_evidence(chains, self.rows, self._covariance, steps, _READINGS)
 
     def reseat(self, draw: Draw, rows: Indices) -> Indices:
         """Labels with each of `rows` in the cluster that predicts it best when it is left out.

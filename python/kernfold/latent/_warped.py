@@ -235,9 +235,9 @@ class WarpedMixture(ClusterMixin, LatentModel):
     def _race(self, warp: Warp, init: str | Array, report: Report) -> list[Draw]:
         """A start for each chain, from an exact model of all the rows or of a sample."""
         n, size = len(warp.rows), self._count_raced()
-        own = survey(warp.rows, size, warp.rng)
+        own, others = survey(warp.rows, size, warp.rng)
         small = Warp(warp.rows[own], warp.kernel, warp.prior, warp.rng, warp.quick)
-        race = Race(small, self.n_clusters, self.max_iter)
+        race = Race(small, others, self.n_clusters, self.max_iter)
         starts = race.run(init if isinstance(init, str) else init[own], self.n_chains, report)
         return [warp.adopt(small.extend(s, warp.rows, own) if n > size else s) for s in starts]
 
