@@ -9,6 +9,7 @@
 #include "gp/latent/forecaster.hpp"
 #include "gp/latent/monte_carlo_em.hpp"
 #include "gp/latent/pose.hpp"
+#include "gp/latent/smoother.hpp"
 
 namespace kernfold {
 namespace {
@@ -54,6 +55,8 @@ void bind_learning(py::module_& m) {
         return pairs;
       });
   bind_part<DynamicsPrior, LatentPrior, Transitions, Covariance, double>(m, "DynamicsPrior");
+  bind_part<PathSmoother, Preconditioner, std::vector<Index>, Index, double, double, double>(
+      m, "PathSmoother");
 
   py::class_<MonteCarloEm>(m, "MonteCarloEm", py::module_local())
       .def(py::init<std::shared_ptr<LatentObjective>, Vector, Vector, Vector, Seed>())

@@ -9,8 +9,10 @@ from kernfold.gp._covariance import translate
 from kernfold.latent._descent import Box
 
 
-@pytest.mark.parametrize("n, q", [(2, 1), (37, 2), (215, 3)])  # Past 200, only some have a bump.
-def test_the_first_step_is_the_gradient_smoothed_by_the_plain_formula(n, q):
+@pytest.mark.parametrize("stiffness", [None, 0.0, 7.0])
+@pytest.mark.parametrize("lengths, q", [([2], 1), ([30, 1, 6], 2), ([215], 3)])  # 200 have a bump.
+def test_the_first_step_is_the_gradient_smoothed_by_the_plain_formula(lengths, q, stiffness):
+    n = sum(lengths)
     rng, kernel, width, gain = np.random.default_rng(0), RBF() + WhiteKernel(0.3), 0.6, 30.0
     X, likelihood = (
         rng.normal(size=(n, q)),
@@ -18,7 +20,13 @@ def test_the_first_step_is_the_gradient_smoothed_by_the_plain_formula(n, q):
     )
     objective = core.LatentObjective(likelihood, core.NormalPrior(), core.FreeLatents(n, q))
     box = Box.free(np.r_[X.ravel(), kernel.theta])
-    fit = core.LatentFit(objective, *box, 1, 0.0, core.NeighbourhoodSmoother(n, q, width, gain))
+    if stiffness is None:
+        smoother, P = core.NeighbourhoodSmoother(n, q, width, gain), np.eye(n)
+    else:
+        smoother = core.PathSmoother(lengths, q, width, gain, stiffness)
+        D = np.delete(np.diff(np.eye(n), axis=0), np.cumsum(lengths)[:-1] - 1, axis=0)
+        P = (1 + 2 * stiffness) * np.linalg.inv(np.eye(n) + stiffness * D.T @ D)
+    fit = core.LatentFit(objective, *box, 1, 0.0, smoother)
     fit.advance(1)
 
     count = min(n, 200)
@@ -26,6 +34,6 @@ def test_the_first_step_is_the_gradient_smoothed_by_the_plain_formula(n, q):
     F = bumps / np.sqrt(np.outer(bumps.sum(axis=1), bumps.sum(axis=0)))
     assert np.linalg.norm(F, 2) == pytest.approx(1)
     expected = -objective.evaluate(box.start)[1]
-    expected[: X.size] += gain * (F @ F.T @ expected[: X.size].reshape(n, q)).ravel()
+    expected[: X.size] = ((P + gain * F @ F.T) @ expected[: X.size].reshape(n, q)).ravel()
     step = fit.solution - box.start
     assert_allclose(step / np.linalg.norm(step), expected / np.linalg.norm(expected), atol=1e-5)

@@ -1,6 +1,7 @@
 #include "gp/latent/smoother.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace kernfold {
 namespace {
@@ -62,5 +63,35 @@ void NeighbourhoodSmoother::apply(Vector& v) {
     for (Index q = 0; q < X_.cols(); ++q)
       add_projection(&F_(0, j), &X_(0, q), F_.rows(), &sums_(0, q));
   for (Index q = 0; q < X_.cols(); ++q) V.col(q) += gain_ * sums_.col(q).head(n_).cast<double>();
+}
+
+PathSmoother::PathSmoother(const std::vector<Index>& lengths, Index q, double width, double gain,
+                           double stiffness)
+    : neighbourhoods_(std::accumulate(lengths.begin(), lengths.end(), Index(0)), q, width, gain),
+      carries_(size() / q),
+      scales_(size() / q),
+      V_(size() / q, q) {
+  require(stiffness >= 0 && *std::min_element(lengths.begin(), lengths.end()) > 0,
+          "Every sequence needs a frame, and the stiffness cannot be negative.");
+  Index i = 0;
+  for (const Index length : lengths)
+    for (Index t = 0; t < length; ++t, ++i) {
+      const double before = t > 0 ? stiffness * (1 - carries_[i - 1]) : 0;
+      const double after = t + 1 < length ? stiffness : 0, pivot = 1 + before + after;
+      carries_[i] = after / pivot, scales_[i] = (1 + 2 * stiffness) / pivot;
+    }
+}
+
+void PathSmoother::apply(Vector& v) {
+  const Index n = V_.rows();
+  Eigen::Map<RowMatrix> V(v.data(), n, V_.cols());
+  for (Index q = 0; q < V.cols(); ++q) {
+    double sum = 0;
+    for (Index i = 0; i < n; ++i) V_(i, q) = sum += V(i, q), sum *= carries_[i];
+    for (Index i = n - 1; i >= 0; --i) V_(i, q) = sum = scales_[i] * V_(i, q) + carries_[i] * sum;
+  }
+  V_ -= V;
+  neighbourhoods_.apply(v);
+  V += V_;
 }
 }  // namespace kernfold

@@ -1,4 +1,6 @@
 #pragma once
+#include <vector>
+
 #include "linalg/lbfgs.hpp"
 
 namespace kernfold {
@@ -22,5 +24,25 @@ class NeighbourhoodSmoother final : public Preconditioner {
   Eigen::MatrixXf X_, sums_;  // (n, q): the latents or a direction, and F F' times that.
   Eigen::MatrixXf F_;         // (n, bumps)
   Eigen::ArrayXf row_scales_;
+};
+
+// That preconditioner for latents that form paths, whose dynamics resist a kink far more than a
+// bend. In place of I it has (1 + 2 stiffness) (I + stiffness D' D)^-1, where D takes the steps
+// within each sequence. That about halves the iterations again.
+class PathSmoother final : public Preconditioner {
+ public:
+  PathSmoother(const std::vector<Index>& lengths, Index q, double width, double gain,
+               double stiffness);
+  Index size() const override { return neighbourhoods_.size(); }
+  void move_to(const Vector& point, Index iteration) override {
+    neighbourhoods_.move_to(point, iteration);
+  }
+  void apply(Vector& v) override;
+
+ private:
+  NeighbourhoodSmoother neighbourhoods_;
+  Vector carries_,
+      scales_;  // Of the tridiagonal matrix's factors: minus L's subdiagonal, and 1 / D.
+  RowMatrix V_;
 };
 }  // namespace kernfold

@@ -189,12 +189,16 @@ class GPDM(SequenceModel):
         """Set `n_iter_`, and return the latents and all log hyperparameters in one vector."""
         (n, q), size = path.shape, np.count_nonzero(~np.isnan(rows))
         steps = transitions(self.lengths_, q, self.order, self.correlation_time_)
-        weight = balance(rows.shape[1], q) if self.learning == "balanced" else 1.0
+        balanced = balance(rows.shape[1], q)
+        weight = balanced if self.learning == "balanced" else 1.0
+        stiffness = 8 * weight / balanced
         prior = core.DynamicsPrior(steps, translate(own), weight)
         objective = core.LatentObjective(likelihood, prior, core.FreeLatents(n, q))
         drift = Box(np.log([0.1]), np.log([1e-6]), np.log([10.0]), np.ones(1))
         last = _held(theta_of(own)) if self.learning == "fixed" else Box.of_kernel(own, n)
         theta = Box.of_kernel(kernel, n).then(drift).then(last)
+        # The smoother lengthens the latents' steps, and these must keep up.
+        theta = theta._replace(units=(1 + 3 * stiffness / 16) * theta.units)
 
         def run(start: Box, verbose: bool = False) -> Any:
             return descend(
@@ -204,7 +208,7 @@ class GPDM(SequenceModel):
                 max_iter=self.max_iter,
                 label=type(self).__name__,
                 verbose=verbose,
-                preconditioner=lambda: core.NeighbourhoodSmoother(n, q, 1.0, 100.0),
+                preconditioner=lambda: core.PathSmoother(self.lengths_, q, 1.0, 200.0, stiffness),
             )
 
         if self.learning != "two-stage":
