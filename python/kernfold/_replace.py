@@ -1,29 +1,36 @@
 """Write a file so that a failure leaves the old one whole."""
 
 import os
-import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from secrets import token_hex
 from typing import BinaryIO
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Give a new file that takes the place of `path`, and its permissions, once it is complete."""
-    target = Path(path).resolve()  # Through a link, not over it.
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save {path}: there is no folder {target.parent}.")
-    if target.exists() and not target.is_file():
-        raise OSError(f"Cannot save {path}: it exists and is not a regular file.")
-    draft = target.with_name(f".kernfold-{token_hex(8)}")
+    # pathlib would add half again to the time that a small file takes.
+    target = os.fspath(path) if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+    if os.path.islink(target):  # Through a link, not over it.
+        target = os.path.realpath(target)
+    folder = os.path.dirname(target)
     try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
+        mode = os.stat(target).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        if not os.path.isdir(folder):
+            raise FileNotFoundError(f"Cannot save {path}: there is no folder {folder}.") from None
+        mode = None
+    if mode is not None and not stat.S_ISREG(mode):
+        raise OSError(f"Cannot save {path}: it exists and is not a regular file.")
+    draft = os.path.join(folder, f".kernfold-{os.urandom(8).hex()}")
+    try:
+        with open(draft, "xb") as file:
+            if mode is not None:
+                os.fchmod(file.fileno(), stat.S_IMODE(mode))
             yield file
-        draft.replace(target)
+        os.replace(draft, target)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
         raise
