@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import dask
 import dask.array as da
 import numpy as np
 import pytest
@@ -65,6 +66,16 @@ def test_a_small_fit_equals_the_local_one_and_brings_no_row_back(client):
     assert_allclose(remote.embedding_, local.embedding_, atol=0.03)
     rows = remote._decoder.rows * remote.scale_ + remote.mean_
     assert np.abs(rows - X).max(axis=1).min() > 0.01
+
+
+@pytest.mark.parametrize("scheduler", ["synchronous", "threads"])
+def test_a_scheduler_that_the_user_chose_comes_before_an_open_client(client, scheduler):
+    X = manifold(200, 2)[0]
+    with dask.config.set(scheduler=scheduler):
+        flow = GeodesicFlowKernel(2).fit(uneven(X), X_target=uneven(X**2))
+        latents = BayesianGPLVM(2, random_state=0).fit(uneven(X)).embedding_.compute()
+    assert_allclose(flow.angles_, GeodesicFlowKernel(2).fit(X, X_target=X**2).angles_, atol=1e-6)
+    assert latents.shape == (200, 2) and np.isfinite(latents).all()
 
 
 def test_every_row_is_equally_likely_in_a_batch(client):

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -47,11 +46,11 @@ def resident(X: Any) -> Any:
 
     If a worker is lost, its chunks are made again from their source.
     """
-    distributed = sys.modules.get("distributed")
-    with suppress(ValueError):  # No client.
-        if distributed is not None:
-            return distributed.get_client().persist(X)
-    return X
+    from dask.base import get_scheduler
+
+    # A client may be open while another scheduler is chosen, and that one cannot read its futures.
+    client = getattr(get_scheduler(collections=[X]), "__self__", None)
+    return X if client is None or not hasattr(client, "persist") else client.persist(X)
 
 
 def lazy_rows(function: Callable[..., Array], arrays: list[Any], width: int, *shared: Any) -> Any:
@@ -68,9 +67,8 @@ def send_once(value: Any) -> Any:
     """An argument for many tasks, which the graph holds only once."""
     from dask import delayed
 
-    return delayed(_same)(
-        delayed(value, traverse=False)
-    )  # Dask would copy a mere value into tasks.
+    # Dask would copy a mere value into each task.
+    return delayed(_same)(delayed(value, traverse=False))
 
 
 def _same(value: Any) -> Any:
