@@ -1,6 +1,6 @@
 """Accuracy of the adaptive classifiers beside skada's, with defaults and on the same splits.
 
-Usage: python bench/adaptation_accuracy.py [office | tune | held | held/words ...]
+Usage: python bench/adaptation_accuracy.py [office | tune | held | fresh | held/words ...]
 
 The shifts other than Office-Caltech10 must first be built by bench/shifts/build.py.
 """
@@ -72,10 +72,11 @@ def report(part):
         table = np.array(rows)
         show(f"{kind}, mean of {len(table)}", results, table.mean(axis=0))
         show(f"{kind}, worst gain", results, (table - table[:, :1]).min(axis=0), "+.1f")
+        show(f"{kind}, losses of over 1", results, (table < table[:, :1] - 1).sum(axis=0), "d")
         if kind == "office":
             show("office, mean of the landmark paper's 9", results, table[:9].mean(axis=0))
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["office", "held"]:
+    for part in sys.argv[1:] or ["office", "held", "fresh"]:
         report(part)

@@ -7,11 +7,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from tables import halves, split_table, thinned, trap
 from texts import bags
 
-PARTS = "tune", "fresh"
-_TABLES = {
-    "tune": "wine wdbc led7digit twonorm contraceptive bupa vehicle satimage iris",
-    "fresh": "optdigits movement_libras phoneme wisconsin australian marketing hayes-roth saheart",
-}
+_FIRST = "wine wdbc led7digit twonorm contraceptive bupa vehicle satimage iris"
+_SECOND = "optdigits movement_libras phoneme wisconsin australian marketing hayes-roth saheart"
+_THIRD = "letter ring mammographic bands segment penbased texture spambase"
 
 
 def random_shares(n_classes, rng):
@@ -33,17 +31,19 @@ def only_thinned(part, name, X, y, rng):
 
 
 def unused_pairs(collections, used):
-    """`collections` lists each kind with its domains by name, and `used` names the other shifts."""
-    rng = np.random.default_rng(0)
-    for kind, domains in collections:
+    """`collections` lists each kind, its domains by name and how many pairs are for tuning."""
+    rng, later = np.random.default_rng(0), np.random.default_rng(1)
+    for kind, domains, n_tune in collections:
         pairs = [p for p in permutations(domains, 2) if f"{kind}/{'-'.join(p)}" not in used]
-        for i, names in enumerate(rng.permutation(pairs)[:12]):
+        for i, names in enumerate(rng.permutation(pairs)):
+            part = "tune" if i < n_tune else "fresh"
             pair = [domains[name] for name in names]
             if kind == "words":
                 pair = bags(*pair, CountVectorizer(max_features=400))
-            yield from with_thinned(PARTS[i % 2], kind, "-".join(names), *pair, rng)
-            if i < 4:
-                yield only_thinned(PARTS[i % 2], f"{kind}-{'-'.join(names)}", *pair[0], rng)
+            name, draws = "-".join(names), rng if part == "tune" else later
+            yield from with_thinned(part, kind, name, *pair, draws)
+            if i % 12 < 4:
+                yield only_thinned(part, f"{kind}-{name}", *pair[0], draws)
 
 
 def overlapping(n_classes, n_features, distance, rng):
@@ -55,17 +55,17 @@ def overlapping(n_classes, n_features, distance, rng):
 
 
 def drawn_tables():
-    for seed, part in enumerate(PARTS):
-        rng = np.random.default_rng(10 + seed)
-        for name in _TABLES[part].split():
+    for seed, part, names in [(10, "tune", _FIRST), (11, "tune", _SECOND), (12, "fresh", _THIRD)]:
+        rng = np.random.default_rng(seed)
+        for name in names.split():
             source, target = split_table(name)
             yield from with_thinned(part, "tables", name, source, target, rng)
             whole = (np.concatenate(pair) for pair in zip(source, target, strict=True))
             yield only_thinned(part, name, *whole, rng)
         for shape in [(2, 10), (3, 4), (3, 30), (5, 10), (5, 100)]:
             for distance in (2, 3, 4):
-                name = "-".join(map(str, (*shape, distance)))
+                name = "-".join(map(str, (*shape, distance, seed)))
                 yield only_thinned(part, name, *overlapping(*shape, distance, rng), rng)
         for kind in ("topics", "target-clusters", "target-topics"):
             for n_classes in (2, 3, 4, 6):
-                yield part, "traps", f"{kind}{n_classes}b", *trap(kind, rng, n_classes)
+                yield part, "traps", f"{kind}{n_classes}-{seed}", *trap(kind, rng, n_classes)

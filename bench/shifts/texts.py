@@ -70,7 +70,17 @@ def bags(source, target, vectorizer):
     return (X[: len(source[1])], source[1]), (X[len(source[1]) :], target[1])
 
 
-def text_shifts(domains, corpora):
+def news_domains(corpora):
+    """Farming or minerals against finance, with other topics on each side of the shift."""
+    return {
+        "grain": news(corpora, "wheat corn", "interest money-supply"),
+        "crops": news(corpora, "sugar coffee cocoa soybean", "gnp cpi bop reserves dlr"),
+        "oil": news(corpora, "crude", "money-fx"),
+        "metal": news(corpora, "gold copper alum iron-steel nat-gas", "trade jobs"),
+    }
+
+
+def text_shifts(domains, topics):
     for part, source, target, width in [
         ("tune", "films", "critics", 400),
         ("tune", "critics", "films", 1000),
@@ -87,13 +97,6 @@ def text_shifts(domains, corpora):
     ]:
         counts = CountVectorizer(max_features=width, ngram_range=(1, 2 if width > 400 else 1))
         yield part, "words", f"{source}-{target}", *bags(domains[source], domains[target], counts)
-    # Farming or minerals against finance, with other topics on each side of the shift.
-    topics = {
-        "grain": news(corpora, "wheat corn", "interest money-supply"),
-        "crops": news(corpora, "sugar coffee cocoa soybean", "gnp cpi bop reserves dlr"),
-        "oil": news(corpora, "crude", "money-fx"),
-        "metal": news(corpora, "gold copper alum iron-steel nat-gas", "trade jobs"),
-    }
     for part, source, target in [
         ("tune", "grain", "crops"),
         ("tune", "oil", "metal"),

@@ -8,7 +8,7 @@ directions. A small made-up data set with those same axes then goes through the 
 from typing import Any
 
 import numpy as np
-from scipy.linalg import eigh, svd
+from numpy.linalg import eigh, svd
 
 from kernfold._blocks import lazy_rows, lazy_sum, pool_moments, resident, row_chunks, send_once
 from kernfold._native import matmul
