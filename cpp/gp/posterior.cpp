@@ -92,7 +92,8 @@ Posterior::Posterior(Covariance covariance, RowMatrixView inputs,
   inputs_.assign(inputs);
 }
 
-const Posterior::Prediction& Posterior::Batch::predict(RowMatrixView X, bool with_variance) {
+const Posterior::Prediction& Posterior::Batch::predict(RowMatrixView X, bool with_variance,
+                                                       double* rows) {
   const Posterior& p = posterior_;
   X_.assign(X);
   K_.resize(X_.n, p.inputs_.n);
@@ -100,8 +101,9 @@ const Posterior::Prediction& Posterior::Batch::predict(RowMatrixView X, bool wit
   clear_padding(K_, p.inputs_.n);
   // The product's lanes go to the outputs where there are enough, as the mean is stored by rows.
   const Index d = p.output_width_;
+  if (!rows) prediction_.mean.resize(X_.n, d);
+  Eigen::Map<RowMatrix> mean(rows ? rows : prediction_.mean.data(), X_.n, d);
   if (d >= kPanel) {
-    prediction_.mean.resize(X_.n, d);
     outputs_.resize(kPanel, X_.n);
     for (Index first = 0; first < d; first += kPanel) {
       const Index width = std::min(kPanel, d - first);
@@ -110,16 +112,16 @@ const Posterior::Prediction& Posterior::Batch::predict(RowMatrixView X, bool wit
                   {0, p.inputs_.n});
       const auto strip = outputs_.strip(first, {0, X_.n}).transpose();
       if (width == kPanel)
-        prediction_.mean.middleCols<kPanel>(first) = strip;
+        mean.middleCols<kPanel>(first) = strip;
       else
-        prediction_.mean.rightCols(width) = strip.leftCols(width);
+        mean.rightCols(width) = strip.leftCols(width);
     }
     outputs_.place_at(0, 0);
   } else {
     outputs_.resize(X_.n, d), outputs_.set_zero();
     add_product(outputs_, trimmed(whole(outputs_), X_.n, d), K_, p.transposed_weights_,
                 {0, p.inputs_.n});
-    prediction_.mean = outputs_.to_dense(X_.n, d);
+    mean = outputs_.to_dense(X_.n, d);
   }
   if (!with_variance) return prediction_;
 
@@ -160,7 +162,8 @@ RowMatrix Posterior::Batch::pull_back(const RowMatrix& d_mean, const Vector& d_v
 }
 
 template <class Visit>
-void Posterior::for_each_batch(RowMatrixView X, bool with_variance, Visit visit) const {
+void Posterior::for_each_batch(RowMatrixView X, bool with_variance, RowMatrix& mean,
+                               Visit visit) const {
   if (X.rows() == 0) return;
   const double n = inputs_.n;
   const int threads =
@@ -171,7 +174,9 @@ void Posterior::for_each_batch(RowMatrixView X, bool with_variance, Visit visit)
   parallel_for(count_pieces(X.rows(), step), threads, [&](Index task, int thread) {
     const Range rows = piece(task, step, X.rows());
     Batch& batch = batches[thread];
-    visit(rows, batch.predict(X.middleRows(rows.begin, rows.size()), with_variance), batch);
+    visit(rows,
+          batch.predict(X.middleRows(rows.begin, rows.size()), with_variance, &mean(rows.begin, 0)),
+          batch);
   });
 }
 
@@ -220,8 +225,7 @@ Posterior::Prediction Posterior::predict(RowMatrixView X, bool with_variance) co
   require(X.cols() == input_width(), "The points must be as wide as the inputs.");
   if (0 < X.rows() && X.rows() <= kPanel / 4) return predict_few(X, with_variance);
   Prediction all{large<RowMatrix>(X.rows(), output_width_), Vector(with_variance ? X.rows() : 0)};
-  for_each_batch(X, with_variance, [&](Range rows, const Prediction& part, const Batch&) {
-    all.mean.middleRows(rows.begin, rows.size()) = part.mean;
+  for_each_batch(X, with_variance, all.mean, [&](Range rows, const Prediction& part, const Batch&) {
     if (with_variance) all.variance.segment(rows.begin, rows.size()) = part.variance;
   });
   return all;
@@ -232,8 +236,7 @@ std::pair<RowMatrix, Matrix> Posterior::joint(RowMatrixView X) const {
   const Index m = X.rows();
   PanelMatrix V(m, inputs_.n), U(uncertain() ? m : 0, inputs_.n);
   RowMatrix mean(m, output_width_);
-  for_each_batch(X, true, [&](Range rows, const Prediction& part, const Batch& batch) {
-    mean.middleRows(rows.begin, rows.size()) = part.mean;
+  for_each_batch(X, true, mean, [&](Range rows, const Prediction&, const Batch& batch) {
     for (Index row = rows.begin; row < rows.end; row += kPanel) {
       const Range all = V.stored(row);
       V.strip(row, all) = batch.whitened().strip(row - rows.begin, all);

@@ -40,7 +40,8 @@ class Posterior {
   class Batch {
    public:
     explicit Batch(const Posterior& posterior) : posterior_(posterior) {}
-    const Prediction& predict(RowMatrixView X, bool with_variance);
+    // The mean goes to `rows` instead, if that is given.
+    const Prediction& predict(RowMatrixView X, bool with_variance, double* rows = nullptr);
 
     // After predict() with variances: the gradient, by X, of a function of that prediction.
     RowMatrix pull_back(const RowMatrix& d_mean, const Vector& d_variance);
@@ -58,7 +59,7 @@ class Posterior {
 
  private:
   template <class Visit>
-  void for_each_batch(RowMatrixView X, bool with_variance, Visit visit) const;
+  void for_each_batch(RowMatrixView X, bool with_variance, RowMatrix& mean, Visit visit) const;
 
   Prediction predict_few(RowMatrixView X, bool with_variance) const;
   bool uncertain() const { return uncertainty_.rows() > 0; }

@@ -2,12 +2,15 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
+
+#include "linalg/parallel.hpp"
 
 namespace kernfold {
 namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kSufficientDecrease = 1e-4;
-constexpr Index kMaxTrials = 20;
+constexpr Index kMaxTrials = 20, kRun = 4096;
 }  // namespace
 
 Lbfgs::Lbfgs(VectorView start, Vector lower, Vector upper, LbfgsOptions options)
@@ -24,6 +27,7 @@ Lbfgs::Lbfgs(VectorView start, Vector lower, Vector upper, LbfgsOptions options)
       changes_(x_.size(), options.memory),
       curvatures_(options.memory),
       coefficients_(options.memory),
+      partial_sums_(x_.size() > kRun ? count_pieces(x_.size(), kRun) : 0),
       past_values_(Vector::Constant(options.window, kInfinity)),
       value_(kInfinity) {
   require(!options.preconditioner || options.preconditioner->size() <= x_.size(),
@@ -111,11 +115,14 @@ void Lbfgs::start_line_search() {
 // The two-loop recursion.
 void Lbfgs::choose_direction() {
   const Index memory = options_.memory, oldest = std::max<Index>(0, pairs_ - memory);
+  double weight = 0;
+  const double* pending = nullptr;  // Each update waits for the pass that follows it.
   for (Index pair = pairs_ - 1; pair >= oldest; --pair) {
     const Index i = pair % memory;
-    coefficients_[i] = steps_.col(i).dot(direction_) / curvatures_[i];
-    direction_ -= coefficients_[i] * changes_.col(i);
+    coefficients_[i] = add_and_project(weight, pending, steps_.col(i).data()) / curvatures_[i];
+    weight = -coefficients_[i], pending = changes_.col(i).data();
   }
+  add_and_project(weight, std::exchange(pending, nullptr), nullptr);
   precondition(direction_);
   if (pairs_ > 0) {
     const Index newest = (pairs_ - 1) % memory;
@@ -124,10 +131,29 @@ void Lbfgs::choose_direction() {
   }
   for (Index pair = oldest; pair < pairs_; ++pair) {
     const Index i = pair % memory;
-    const double correction = changes_.col(i).dot(direction_) / curvatures_[i];
-    direction_ += (coefficients_[i] - correction) * steps_.col(i);
+    const double correction =
+        add_and_project(weight, pending, changes_.col(i).data()) / curvatures_[i];
+    weight = coefficients_[i] - correction, pending = steps_.col(i).data();
   }
+  add_and_project(weight, pending, nullptr);
   direction_.array() *= free_.array();
+}
+
+// Adds weight * added to the direction, and returns its product with `onto`. Either may be null.
+double Lbfgs::add_and_project(double weight, const double* added, const double* onto) {
+  const auto pass = [&](Range run) {
+    const auto part = [&](const double* v) {
+      return Eigen::Map<const Vector>(v + run.begin, run.size());
+    };
+    auto own = direction_.segment(run.begin, run.size());
+    if (added) own += weight * part(added);
+    return onto ? part(onto).dot(own) : 0;
+  };
+  const Index n = x_.size();
+  if (n <= kRun) return pass({0, n});
+  parallel_for(partial_sums_.size(), threads_for(250.0 * n),
+               [&](Index task, int) { partial_sums_[task] = pass(piece(task, kRun, n)); });
+  return partial_sums_.sum();
 }
 
 void Lbfgs::precondition(Vector& v) {

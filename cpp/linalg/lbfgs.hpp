@@ -56,6 +56,7 @@ class Lbfgs {
   void accept(double value, VectorView gradient);
   void start_line_search();
   void choose_direction();
+  double add_and_project(double weight, const double* added, const double* onto);
   void precondition(Vector& v);
   void try_step(double step);
 
@@ -65,7 +66,8 @@ class Lbfgs {
   Vector free_;  // 0 where the gradient presses a coordinate against its bound, otherwise 1.
   Matrix steps_, changes_;            // Of x and of the gradient; rings of `memory` columns.
   Vector curvatures_, coefficients_;  // For each column of the rings.
-  Vector past_values_;                // A ring of `window` values.
+  Vector partial_sums_;
+  Vector past_values_;  // A ring of `window` values.
   double value_ = 0, step_ = 0;
   Index iterations_ = -1, pairs_ = 0, trials_ = 0;
   bool shortened_ = false;

@@ -2,6 +2,7 @@
 
 import tracemalloc
 
+import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -180,3 +181,10 @@ def test_gplvm_on_minibatches_with_gaps(back_constraint):
 def test_an_exact_fit_that_is_too_large_names_the_setting_that_works():
     with pytest.raises(MemoryError, match="n_inducing"):
         GPLVM(n_inducing=None).fit(np.random.default_rng(0).normal(size=(200_000, 3)))
+
+
+def test_a_few_rows_with_priors_may_come_in_several_chunks():
+    X, t = manifold(7, 1)
+    model = BayesianGPLVM(1, random_state=0)
+    model.fit(da.from_array(X, (3, -1)), prior_mean=t, prior_variance=1e-4)
+    assert_allclose(model.embedding_, t, atol=0.05)

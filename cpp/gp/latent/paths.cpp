@@ -4,6 +4,7 @@
 #include <limits>
 #include <queue>
 
+#include "linalg/pages.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/product.hpp"
 
@@ -43,7 +44,7 @@ Graph neighbour_graph(RowMatrixView squares, Index k) {
 RowMatrix all_squared_distances(RowMatrixView Y) {
   const Index n = Y.rows(), step = Y.cols() > 64 ? 96 : 24;  // A deep product needs a wide block.
   const Eigen::ArrayXd norms = Y.rowwise().squaredNorm();
-  RowMatrix squares(n, n);
+  RowMatrix squares = large<RowMatrix>(n, n);
   const int threads = threads_for(n * n * (2.0 * Y.cols() + 100));
   parallel_for(count_pieces(n, step), threads, [&](Index task, int) {
     const Range rows = piece(task, step, n);

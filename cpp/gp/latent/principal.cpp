@@ -8,6 +8,7 @@
 
 namespace kernfold {
 namespace {
+constexpr Index kRun = 64;  // Rows that stay in the first-level cache while they are transposed.
 constexpr double kLeastVariance = 1e-200, kMostVariance = 1e200;
 
 // The mean of a few rows. It is exact for a constant column.
@@ -24,12 +25,15 @@ Vector rough_mean(const Strided& X) {
 Matrix products_about(const Strided& X, const Vector& origin) {
   const PanelLoad load = [&](PanelMatrix& A, Range lines, Range depth) {
     for (Index line = lines.begin; line < lines.end; line += kPanel) {
-      if (line + kPanel <= X.cols) {
-        X.subtract(origin.data(), depth, {line, line + kPanel}, A.at(line, 0), kPanel, 1);
-        continue;
+      const bool whole = line + kPanel <= X.cols;
+      for (Index first = 0; first < depth.size(); first += kRun) {
+        const Range rows{depth.begin + first, std::min(depth.begin + first + kRun, depth.end)};
+        if (whole)  // A width that the compiler knows.
+          X.subtract(origin.data(), rows, {line, line + kPanel}, A.at(line, first), kPanel, 1);
+        else
+          X.subtract(origin.data(), rows, {line, X.cols}, A.at(line, first), kPanel, 1);
       }
-      X.subtract(origin.data(), depth, {line, X.cols}, A.at(line, 0), kPanel, 1);
-      A.strip(line, {0, depth.size()}).row(X.cols - line).setOnes();
+      if (!whole) A.strip(line, {0, depth.size()}).row(X.cols - line).setOnes();
     }
   };
   return lower_gram(X.cols + 1, X.rows, load, unwatched);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "linalg/pages.hpp"
 #include "linalg/parallel.hpp"
 
 namespace kernfold {
@@ -101,19 +102,17 @@ std::pair<RowMatrix, double> Units::to_model(const Strided& X,
   const Index n = chosen ? chosen->size() : X.rows, d = kept_.size();
   const bool whole_rows = d == X.cols && X.plain_row(0);
   const bool plain = whole_rows && !chosen && X.row_step == d;
-  RowMatrix Y(n, d);
+  RowMatrix Y = large<RowMatrix>(n, d);
   const double largest = most_of_blocks(n, d, [&, X](Range rows) {
     double most = 0;
     for (Index first = rows.begin; first < rows.end; first += run_) {
       const Index count = std::min(run_, rows.end - first);
       double* y = Y.data() + first * d;
-      for (Index i = 0; i < count && !plain; ++i) {
-        const Index row = chosen ? (*chosen)[first + i] : first + i;
-        if (whole_rows)
-          std::copy_n(X.plain_row(row), d, y + i * d);
-        else
-          for (Index j = 0; j < d; ++j) y[i * d + j] = X(row, kept_[j]);
-      }
+      const auto row = [&](Index i) { return chosen ? (*chosen)[first + i] : first + i; };
+      for (Index i = 0; i < count && whole_rows && !plain; ++i)
+        std::copy_n(X.plain_row(row(i)), d, y + i * d);
+      for (Index j = 0; j < d && !whole_rows; ++j)
+        for (Index i = 0, column = kept_[j]; i < count; ++i) y[i * d + j] = X(row(i), column);
       const double* x = plain ? X.plain_row(first) : y;
       const double *m = kept_means_.data(), *s = kept_scales_.data();
 #pragma omp simd reduction(max : most)
@@ -155,7 +154,7 @@ std::pair<RowMatrix, double> Units::project(const Strided& X, const Strided& W) 
   const Index d = columns(), q = W.cols;
   require(X.cols == d && W.rows == static_cast<Index>(kept_.size()),
           "X must have the data's columns, and W a row for each of the model's.");
-  RowMatrix weights = RowMatrix::Zero(q, d), Z(X.rows, q);
+  RowMatrix weights = RowMatrix::Zero(q, d), Z = large<RowMatrix>(X.rows, q);
   for (Index j = 0; j < W.rows; ++j)
     for (Index k = 0; k < q; ++k) weights(k, kept_[j]) = W(j, k) / kept_scales_[j];
   const double size = most_of_blocks(X.rows, d, [&](Range rows) {

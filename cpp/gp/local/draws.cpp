@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "linalg/pages.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/product.hpp"
 
@@ -171,7 +172,7 @@ Sampler::Sampler(VectorView weights, Index width, Index terms)
 
 RowMatrix Sampler::draw(Index count, std::uint64_t seed, Index first) const {
   require(count >= 0, "The number of draws cannot be negative.");
-  RowMatrix result(count, width_);
+  RowMatrix result = large<RowMatrix>(count, width_);
   const int threads = threads_for(count * (80.0 * (width_ + terms_) + 5.0 * width_ * terms_));
   parallel_for(count_pieces(count, kRowsPerTask), threads, [&](Index task, int) {
     const Range rows = piece(task, kRowsPerTask, count);

@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from kernfold._memory import require_memory
 from kernfold._progress import NUMBERS_PER_BLOCK
-from kernfold._validation import Array, plain_table
+from kernfold._validation import Array, passing_random_state, plain_table
 from kernfold.latent._decoder import Decoder
 from kernfold.latent._row_model import RowModel, long_step
 
@@ -74,7 +74,8 @@ class LatentModel(RowModel):
             mean = self._units.to_data(mean, spare=True)
             return (mean, self._units.deviations(std)) if return_std else mean
 
-        return self._in_blocks("inverse_transform", len(points), decode)
+        step = 0 if return_std else long_step(self.n_features_in_ + points.shape[1])
+        return self._in_blocks("inverse_transform", len(points), decode, step)
 
     def impute(self, X: ArrayLike, return_std: bool = False) -> Any:
         """A copy of `X` with its NaNs filled and, if asked, each entry's standard deviation.
@@ -135,7 +136,7 @@ class LatentModel(RowModel):
         """Those that every model has."""
         check_count(self.n_components, "n_components", 1)
         check_count(self.max_iter, "max_iter", 0)
-        check_random_state(self.random_state)
+        passing_random_state(self.random_state)
 
     def _check_training_rows(self, X: ArrayLike) -> Array:
         self._check_parameters()

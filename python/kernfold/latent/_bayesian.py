@@ -208,7 +208,7 @@ class BayesianGPLVM(InducingModel):
         return both.reshape(len(mean), -1)
 
     def _decode(self, Z: Array, with_std: bool) -> tuple[Array, Array]:
-        return self._decoder.decode(Z[:, self._slots], with_std)
+        return self._decoder.decode(Z.take(self._slots, axis=1), with_std)
 
 
 def _locate_block(model: BayesianGPLVM, block: Block) -> Array:

@@ -14,7 +14,7 @@ from kernfold.latent._rows import Indices
 
 # The hyperparameter, and the power of a dimension's unit in which it is measured.
 _SCALES = {RBF: ("length_scale", 1), Matern: ("length_scale", 1), Linear: ("weights", -2)}
-_THIN = 0.94
+_THIN = 0.97  # A false alarm costs only a trial.
 _OFF = 1e8  # A dimension stretched this much has no effect, to rounding.
 
 

@@ -30,6 +30,8 @@ _ROWS_PER_THREAD = 250  # With fewer, the threads do better on a search each tha
 _DEAD = 0.05  # A dimension is dropped once it explains this share of one entry's noise in a row.
 _WEAK = 0.02  # One with this share of the greatest relevance must show that it raises the bound.
 _MOST_ARTEFACTS = 2  # More weak dimensions than this are the nature of the data.
+_HOPELESS = 4.0  # Nats a row by which a start may trail after its race, and still be finished.
+_MUCH_NOISE = 0.1  # As a share of the data's variance.
 _STILL = 500  # Times `tol`: the share of their spread that points must move in a round.
 _ENOUGH = 0.003  # Inducing points suffice when they miss this share of the noise variance.
 
@@ -64,8 +66,14 @@ class FullBatch:
         settings, first = self._settings, np.sort(self._rng.permutation(len(Y))[:_FIRST_ROWS])
         self._pooled, self._tol = priors.pooled(), settings.tol
         self._Y, self._priors = Y[first], priors.rows(first)
-        best = self._race(self._starts(None if layout is None else layout[first]))
-        best = self._unfold(self._prune(self._reseat(self._finish(best))))
+        best, *behind = self._race(self._starts(None if layout is None else layout[first]))
+        best = self._finish(best)
+        if behind and self._selects:
+            # A start with too few dimensions leads early, and calls the missing ones noise.
+            noise, rivals = self._noise(best.state()), self._noise(behind[0].state())
+            if noise > max(rivals, _MUCH_NOISE):
+                best = self._if_better(behind[0], best) or best
+        best = self._unfold(self._prune(self._reseat(best)))
         self._tol *= looseness
         state = best.state()
         if stale := len(first) < len(Y):
@@ -103,15 +111,16 @@ class FullBatch:
             self._report(self.n_iter, best.fit.loss)
         return best
 
-    def _race(self, starts: list[State]) -> Ascent:
-        """The search that is ahead after some iterations from each start."""
+    def _race(self, starts: list[State]) -> list[Ascent]:
+        """A search from each start, best first."""
         ascents = [self._ascent(state, hold=True) for state in starts]
         if self._settings.uncertain:  # With free noise, a poor start is all called noise.
             self._advance(ascents, min(_HOLD, self._settings.max_iter // 3))
         else:
             self._advance(ascents, 0)
         ascents = [self._ascent(held.state()) for held in ascents if np.isfinite(held.fit.loss)]
-        return self._advance(ascents, _RACE)
+        self._advance(ascents, _RACE)
+        return sorted(ascents, key=lambda ascent: ascent.fit.loss)
 
     def _starts(self, layout: Array | None) -> list[State]:
         settings, q = self._settings, self._settings.n_components
@@ -203,7 +212,9 @@ class FullBatch:
             q = len(state.dimensions) - 1
             starts = Starts(state.mean - state.mean.mean(axis=0), q, 0)
             sheets = [starts.isomap, starts.tsne] if q <= 3 else [starts.isomap]
-            trial = self._race([self._begin(sheet).keep(np.arange(q)) for sheet in sheets])
+            trial = self._race([self._begin(sheet).keep(np.arange(q)) for sheet in sheets])[0]
+            if trial.fit.loss > best.fit.loss + _HOPELESS * len(self._Y):
+                break
             if (grown := self._grow(raced := trial.state(), len(state.inducing))) is not raced:
                 trial = self._ascent(grown)
             if (flat := self._if_better(trial, best)) is None:

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state, check_scalar
 
 from kernfold._blocks import is_dask, row_chunks
 from kernfold._progress import Report, progress
-from kernfold._validation import Array
+from kernfold._validation import Array, plain_table
 from kernfold.gp._inducing import InducingKernel, require_sparse_memory
 from kernfold.latent._ascent import condition
 from kernfold.latent._base import LatentModel
@@ -99,13 +99,19 @@ class InducingModel(LatentModel):
         """As `_check_training_rows`, but an array keeps its type and is not yet read."""
         if type(self.tol) is not float or self.tol < 0:
             check_scalar(self.tol, "tol", (int, float), min_val=0)
-        X = row_chunks(X) if is_dask(X) else X
-        if not (is_matrix(X) or is_dask(X)):
-            return self._check_training_rows(X)
+        names = None
+        if is_dask(X):
+            X = row_chunks(X)
+        elif not is_matrix(X):
+            if not _has_plain_names(X) or (table := plain_table(X)) is None:
+                return self._check_training_rows(X)
+            X, names = table, np.array(X.columns.tolist(), dtype=object)
         if min(X.shape) < 2:
             self._check_training_rows(np.zeros((min(len(X), 2), X.shape[1])))
         self._check_parameters()
         self.n_features_in_ = X.shape[1]
+        if names is not None:
+            self.feature_names_in_ = names
         return X
 
     def _check_large_rows(self, X: Any) -> Any:
@@ -205,6 +211,12 @@ class InducingModel(LatentModel):
         )
         decoder = replace(decoder, posterior=posterior)
         return replace(fit, decoder=decoder, bound=bound, own=None, n_steps=n_steps)
+
+
+def _has_plain_names(X: Any) -> bool:
+    """Whether scikit-learn would take a frame's column names as they are."""
+    names = list(getattr(X, "columns", [None]))
+    return all(type(name) is str for name in names) and len(set(names)) == len(names)
 
 
 def _auto_inducing(n_rows: int, uncertain: bool) -> int:

@@ -52,7 +52,9 @@ class Table:
         """The rows that have the `count` least or greatest values in a column of that array."""
         if name not in self._arrays:
             return np.empty(0, np.intp)
-        return np.unique(self._ends(self._arrays[name], min(count, self.n_rows)))
+        if count >= self.n_rows:  # Dask's argtopk fails on that.
+            return np.arange(self.n_rows)
+        return np.unique(self._ends(self._arrays[name], count))
 
     def map(self, task: Task, shared: Any, width: int, report: Report) -> Any:
         """The rows that the task gives for each block, `width` numbers in each."""
