@@ -67,4 +67,4 @@ if __name__ == "__main__":
         elif part in ("published", "tuning"):
             clusters([getattr(shapes, part)()] * len(SEEDS), sys.argv[2:])
         else:
-            clusters([getattr(shapes, part)(100 + seed) for seed in SEEDS], sys.argv[2:])
+            clusters([getattr(shapes, part)(200 + seed) for seed in SEEDS], sys.argv[2:])

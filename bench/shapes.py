@@ -1,6 +1,6 @@
 """Labelled data sets for judging clustering: the paper's, those that chose the defaults, and more.
 
-Each function returns a dict of (X, labels). Seeds from 100 up had no part in choosing a default.
+Each function returns a dict of (X, labels). Seeds from 200 up had no part in choosing a default.
 """
 
 import numpy as np

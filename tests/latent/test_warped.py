@@ -7,15 +7,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import norm
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, rand_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KernelDensity
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernfold.datasets import fetch_warped_mixture
+from kernfold.latent._chance_gaps import chance_gaps
 from kernfold.latent._groupings import Graph, _slowest_modes
+from kernfold.latent._starts import squared_distances
 from kernfold.latent._survey import islands, survey
 from kernfold.latent._warped import WarpedMixture
 
@@ -48,6 +51,12 @@ def test_defaults_find_the_papers_clusters(name, least, fetch):
     assert adjusted_rand_score(labels, WarpedMixture(random_state=0).fit_predict(X)) >= least
 
 
+@pytest.mark.parametrize("name, least", [("iris", 0.81), ("vowel", 0.5)])
+def test_overlapping_classes_reach_the_papers_rand_index(name, least, fetch):
+    X, labels = fetch(fetch_warped_mixture, name, return_X_y=True)
+    assert rand_score(labels, WarpedMixture(random_state=1).fit_predict(X)) >= least
+
+
 def test_one_blob_is_one_cluster():
     X = np.random.default_rng(0).normal(size=(80, 2))
     assert WarpedMixture(random_state=0).fit(X).n_clusters_ == 1
@@ -60,9 +69,24 @@ def test_an_arc_is_not_cut_where_it_happens_to_be_sparse():
     assert np.bincount(WarpedMixture(random_state=0).fit_predict(X)).max() > 110
 
 
+@pytest.mark.parametrize("gap, aside, bridged", [(6, 0, True), (25, 0, False), (-30, 8, False)])
+def test_only_a_short_gap_along_a_curve_is_put_down_to_chance(gap, aside, bridged):
+    X = np.c_[np.arange(100.0), 0.1 * np.random.default_rng(0).normal(size=100)]
+    X[50:] += [gap, aside]
+    gaps = chance_gaps(X, squared_distances(X))
+    assert any((left[0] < 50) != (right[0] < 50) for left, right in gaps) == bridged
+
+
+def test_a_valley_between_two_peaks_is_not_put_down_to_chance():
+    peak = norm.ppf(np.linspace(0.005, 0.995, 100))
+    X = np.r_[peak, peak + 5.6][:, np.newaxis]
+    gaps = chance_gaps(X, squared_distances(X))
+    assert all((left[0] < 100) == (right[0] < 100) for left, right in gaps)
+
+
 def test_a_chance_neck_in_a_sample_is_filled_by_other_samples():
-    X = np.random.default_rng(0).uniform(0, [10, 0.5], (4000, 2))
-    sample, others = X[np.abs(X[:, 0] - 5) > 0.15][:400], np.split(X[400:], 9)
+    X = np.random.default_rng(0).uniform(0, [10, 1], (4000, 2))
+    sample, others = X[np.abs(X[:, 0] - 5) > 0.25][:400], np.split(X[400:], 9)
     halves, whole = (sample[:, 0] > 5).astype(int), np.zeros(400, int)
     alone, averaged = Graph(sample), Graph(sample, others)
     assert alone.separation(halves) > alone.separation(whole)
@@ -171,6 +195,13 @@ def test_a_survey_takes_in_islands_and_invents_none(d):
     X[3000:, 0] += 14
     chosen = survey(X, 400, rng)[0]
     assert len(np.unique(chosen)) == 400 and np.sum(chosen >= 3000) >= 10
+
+
+def test_an_island_that_chance_has_broken_in_two_is_still_found():
+    rng = np.random.default_rng(0)
+    halves = np.repeat([[12, 0], [12.6, 0]], 12, axis=0) + 0.1 * rng.normal(size=(24, 2))
+    found = islands(np.r_[rng.normal(size=(3000, 2)), halves], 400)
+    assert sum(np.sum(members >= 3000) for members in found) >= 20
 
 
 def test_frames_with_missing_values_and_a_far_offset():

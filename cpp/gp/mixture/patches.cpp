@@ -204,7 +204,8 @@ void PatchMixture::score(Index panel, const double* terms, const Index* rows, Ru
 template <class Visit>
 void PatchMixture::for_each_near(RowMatrixView Y, Index panels, double margin, Visit visit) const {
   require(Y.cols() == d_ && panels > 0, "The rows need patches, and must be as wide as those.");
-  const int threads = threads_for(Y.rows() * (panels * (200.0 + 8 * shapes_.cols())));
+  const double flops = Y.rows() * (panels * (200.0 + 8 * shapes_.cols()));
+  const int threads = static_cast<int>(std::clamp<Index>(Y.rows() / kRows, 1, threads_for(flops)));
   std::vector<Run> runs(threads);
   // The rows of a task share each reading of a panel, which matters most if panels are large.
   const Index tasks = threads * count_pieces(Y.rows(), threads * (d_ > 32 ? 256 : 96));

@@ -83,6 +83,9 @@ class Patches(Cached):
         pooled.weights /= len(sets)
         return pooled
 
+    def of(self, label: int) -> Self:
+        return type(self)(*(getattr(self, f.name)[self.labels == label] for f in fields(self)))
+
     def log_density(self, Y: Array) -> Array:
         """Over the entries that are not NaN."""
         return self._native.log_density(Y)

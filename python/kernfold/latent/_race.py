@@ -41,12 +41,17 @@ class Race:
     def __init__(
         self, warp: Warp, others: list[Array], n_clusters: int | None, most_steps: int
     ) -> None:
-        """If the warp's rows are a sample, `others` are more samples like it."""
+        """If the warp's rows are a sample, `others` are more samples like it.
+
+        The graph is then surer and counts for more, and starts keep their number of clusters, as
+        the chains on all the rows will.
+        """
         self._warp, self._n_clusters, self._steps = warp, n_clusters, min(_STEPS, most_steps)
         self._starts = Starts(warp.rows, warp.prior.q, warp.rng.integers(2**31))
         scale = np.sqrt(2 / warp.rows.shape[1])  # Latents of one size, however wide the rows.
         self._flat = with_width(scale * self._starts.pca, warp.prior.q)
         self._graph = Graph(self._starts.filled, others)
+        self._sampled = bool(others)
         self._unroll = Unroller(scale * self._starts.filled, warp.prior.q)
 
     def run(self, init: str | Array, count: int, report: Report) -> list[Draw]:
@@ -110,7 +115,7 @@ class Race:
     def _heat(self, starts: list[tuple[Array, Indices]]) -> list[_Runner]:
         """Best first, after half a round in which the warp adapts and no cluster may split."""
         heat = self._round(self._runners(starts, True), self._steps // 2)
-        return [_Runner(self._warp.chain(Draw.of(runner.chain))) for runner in heat]
+        return [_Runner(self._warp.chain(Draw.of(runner.chain), self._sampled)) for runner in heat]
 
     def _round(self, runners: list[_Runner], steps: int) -> list[_Runner]:
         evidence = self._warp.log_evidence([runner.chain for runner in runners], steps)
@@ -123,5 +128,7 @@ class Race:
             runner.evidence = value if runner.evidence is None else (value + runner.evidence) / 2
             # With many columns the evidence mostly tells which layout fits, whatever the labels.
             runner.score = runner.evidence / np.sqrt(max(1, d / 4))
-            runner.score += _SEPARATION_WEIGHT * self._graph.separation(labels)
+            runner.score += (
+                _SEPARATION_WEIGHT * (1 + self._sampled) * self._graph.separation(labels)
+            )
         return sorted(runners, key=lambda runner: -runner.score)

@@ -18,7 +18,8 @@ _SMALLEST_ISLAND, _ROWS_PER_ISLAND, _ROOM = 8, 20, 4.0
 def survey(rows: Array, size: int, rng: np.random.Generator) -> tuple[Indices, list[Array]]:
     """`size` of the rows in their order: random ones, and enough of each island to show it.
 
-    Also the rows of other such samples, with gaps filled, if there are more than `size`.
+    Also the rows of other such samples, with gaps filled, if they can check this one. That takes
+    as many rows again, and few columns: in more, a row is too unlike the nearest sampled one.
     """
     order = rng.permutation(len(rows))[: max(size, _MOST_SEARCHED)]
     if len(order) <= size:
@@ -28,7 +29,8 @@ def survey(rows: Array, size: int, rng: np.random.Generator) -> tuple[Indices, l
     for members in found:
         sure[members[: min(_ROWS_PER_ISLAND, size // (2 * len(found)))]] = True
     shown, rest = np.flatnonzero(sure), np.flatnonzero(~sure)
-    others = [Y[np.r_[shown, rng.permutation(rest)][:size]] for _ in range(_OTHER_SAMPLES)]
+    count = _OTHER_SAMPLES if len(Y) >= 2 * size and Y.shape[1] <= 3 else 0
+    others = [Y[np.r_[shown, rng.permutation(rest)][:size]] for _ in range(count)]
     return np.sort(order[np.r_[shown, rest][:size]]), others
 
 
@@ -54,10 +56,19 @@ def islands(Y: Array, size: int) -> list[Indices]:
     # The local dimension (Levina and Bickel 2005) says how a ball's radius grows with its room.
     widening = _ROOM ** np.log((radii[:, np.newaxis] + 1e-9) / (near_lengths[:, 1:] + 1e-9)).mean()
     for group in np.flatnonzero(solid & few):
-        members, others = np.flatnonzero(groups == group), Y[solid[groups] & (groups != group)]
-        gap = _nearest(others, Y[members], 1)[0].min() if len(others) else 0
-        if gap > 0.85 * widening * np.median(radii[members]):
-            found.append(members)
+        # Chance can break an island too, so a piece that is too near another takes that in.
+        while (members := np.flatnonzero(groups == group)).size:
+            others = np.flatnonzero(solid[groups] & (groups != group))
+            if len(others) == 0:
+                break
+            gaps, shores = _nearest(Y[others], Y[members], 1)
+            if gaps.min() > 0.85 * widening * np.median(radii[members]):
+                found.append(members)
+                break
+            near = groups[others[shores[gaps.argmin(), 0]]]
+            if near < group or not few[near]:
+                break
+            groups[groups == near] = group
     return sorted(found, key=len, reverse=True)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, WhiteKernel
 
-from kernfold._native import core
+from kernfold._native import core, matmul
 from kernfold._progress import map_blocks
 from kernfold._validation import Array
 from kernfold.gp._covariance import leaves, translate
@@ -22,9 +22,11 @@ from kernfold.latent._groupings import renumber
 from kernfold.latent._kernels import noise_variance
 from kernfold.latent._patches import Patches
 from kernfold.latent._rows import Indices
+from kernfold.latent._starts import Starts
 from kernfold.latent._survey import FEWEST_SAMPLED
 
 _FIRST_STEP, _MOST_LEAPS, _DESCENT, _READINGS = 0.1, 16, 10, 6
+_VOUCHERS = 5  # A row joins a cluster only if one of so many nearest sampled rows is in it.
 _WIDEST = 12.0  # A log hyperparameter with no bound stays this near its start.
 _LEAST_STARTING_NOISE = 2e-3
 
@@ -112,9 +114,21 @@ class Warp:
             nearest = KDTree(draw.latents[lasting]).query(draw.latents)[1]
             draw = draw._replace(labels=renumber(draw.labels[lasting][nearest]))
         patches = self.patches(draw, 4000)
-        latents, labels = map_blocks(
-            lambda part: patches.place(rows[part]), len(rows), rows.shape[1]
-        )
+        sample, count = Starts(self.rows, 1, 0).filled, min(_VOUCHERS, len(self.rows))
+
+        def place(part: slice) -> tuple[Array, Indices]:
+            """A cluster's far tails are vague, and would claim the outlying rows of another."""
+            Y, seen = rows[part], ~np.isnan(rows[part])
+            latents, labels = patches.place(Y)
+            squares = matmul(np.c_[seen, -2 * np.nan_to_num(Y)], np.r_[sample.T**2, sample.T])
+            near = draw.labels[np.argpartition(squares, count - 1)[:, :count]]
+            strays, nearest = (labels != near.T).all(axis=0), draw.labels[squares.argmin(axis=1)]
+            for label in np.unique(nearest[strays]):
+                some = strays & (nearest == label)
+                latents[some], labels[some] = patches.of(label).place(Y[some])
+            return latents, labels
+
+        latents, labels = map_blocks(place, len(rows), max(sample.shape))
         latents[own], labels[own] = draw.latents, draw.labels
         return Draw(latents, labels.astype(np.intp), draw.theta)
 
