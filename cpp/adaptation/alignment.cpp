@@ -10,10 +10,9 @@
 
 namespace kernfold {
 namespace {
-constexpr Index kRounds = 12, kFewRounds = 6, kSmoothRounds = 8;
-constexpr double kFirm = 10, kSoft = 4;   // The sharpness of a guess, for scores of unit spread.
-constexpr double kSecondShare = 1.0 / 3;  // Of the run that starts from the rival's scores.
-constexpr double kBalance = 0.8;  // 1 would force the shares on the guesses, and 0 ignore them.
+constexpr Index kRounds = 12, kRehearsalRounds = 6, kSmoothRounds = 8;
+constexpr double kSharpness = 10;  // Of a guess, for scores of unit spread.
+constexpr double kBalance = 0.8;   // 1 would force the shares on the guesses, and 0 ignore them.
 constexpr double kLoose = 0.6, kTight = 0.8, kMaxPersistence = 0.9;
 constexpr Index kPurityPoints = 1500;
 constexpr double kFullyPenalisedPoints = 3000;
@@ -26,8 +25,8 @@ Matrix centred(const Matrix& P, const Vector& shares) {
 }
 
 // Class probabilities, drawn towards the expected shares by damped Sinkhorn steps.
-Matrix guess(MatrixView scores, const Vector& shares, double sharpness) {
-  Matrix P = sharpness / spread(scores) * scores;
+Matrix guess(MatrixView scores, const Vector& shares) {
+  Matrix P = kSharpness / spread(scores) * scores;
   softmax(P);
   Vector boosts = Vector::Ones(P.cols());
   for (int step = 0; step < 8; ++step) {
@@ -62,22 +61,12 @@ class Learner {
   }
 
   // Each point's new scores leave its own guess out, or every guess would confirm itself.
-  Matrix improve(Matrix scores, Index rounds, double sharpness, const Progress& progress) const {
+  Matrix improve(Matrix scores, Index rounds, const Progress& progress = unwatched) const {
     for (Index round = 0; round < rounds; ++round) {
       progress(1.0 * round / rounds);
-      const Matrix guesses = guess(scores, shares_, sharpness);
+      const Matrix guesses = guess(scores, shares_);
       scores = rest_.times(weights(guesses)) - leverages_.asDiagonal() * guesses;
       scores.array().colwise() /= 1 - leverages_.array();
-    }
-    return scores;
-  }
-
-  // As improve(), but it labels whole clusters.
-  Matrix improve(Matrix scores, const NeighbourGraph& graph, double persistence, double sharpness,
-                 const Progress& progress) const {
-    for (Index round = 0; round < kSmoothRounds; ++round) {
-      progress(1.0 * round / kSmoothRounds);
-      scores = improve(graph.smooth(scores, persistence), 1, sharpness, unwatched);
     }
     return scores;
   }
@@ -135,7 +124,7 @@ Alignment align(MatrixView points, MatrixView anchors, IndicesView labels, Index
     const Learner learner(features, targets.topRows(n_shown),
                           hidden * shares + (1 - hidden) * expected_shares, all, leverage);
     const Matrix first = learner.first_scores(factor_ridge(G_shown, penalty));
-    result.rehearsal = learner.improve(first, kFewRounds, kFirm, part_of(progress, 0.45, 0.55))
+    result.rehearsal = learner.improve(first, kRehearsalRounds, part_of(progress, 0.45, 0.55))
                            .topRows(n_labelled - n_shown);
   }
   if (n == n_labelled) {
@@ -145,31 +134,30 @@ Alignment align(MatrixView points, MatrixView anchors, IndicesView labels, Index
 
   const Learner learner(features, targets, expected_shares, all, leverage);
   const Matrix first = learner.first_scores(factor_ridge(G_labelled, penalty));
-  Matrix scores = learner.improve(first, kRounds, kFirm, part_of(progress, 0.55, 0.65));
+  Matrix scores = learner.improve(first, kRounds, part_of(progress, 0.55, 0.75));
   // Where classes are tight clusters in both domains, start again and label whole clusters.
-  std::optional<NeighbourGraph> graph;
-  double persistence = 0;
   if (const double purity = labelled_purity(points, labels, n_classes); purity > kLoose) {
-    graph.emplace(points.rightCols(n - n_labelled));
-    persistence = persistence_for(std::min(purity, graph->purity(best_classes(scores), n_classes)));
+    const NeighbourGraph graph(points.rightCols(n - n_labelled));
+    const double persistence =
+        persistence_for(std::min(purity, graph.purity(best_classes(scores), n_classes)));
+    if (persistence > 0) {
+      scores = first;
+      for (Index round = 0; round < kSmoothRounds; ++round) {
+        progress(0.8 + 0.2 * round / kSmoothRounds);
+        scores = learner.improve(graph.smooth(scores, persistence), 1);
+      }
+    }
   }
-  if (persistence > 0)
-    scores = learner.improve(first, *graph, persistence, kFirm, part_of(progress, 0.7, 0.85));
-  // A run keeps the classes that its start confused. The rival's confusions are other ones.
-  const Progress last = part_of(progress, 0.85, 1);
-  const Matrix second = persistence > 0 ? learner.improve(rival, *graph, persistence, kSoft, last)
-                                        : learner.improve(rival, kFewRounds, kSoft, last);
-  const Matrix guesses = guess(scores, expected_shares, kFirm);
-  result.weights = learner.weights((1 - kSecondShare) * guesses +
-                                   kSecondShare * guess(second, expected_shares, kSoft));
+  const Matrix guesses = guess(scores, expected_shares);
+  result.weights = learner.weights(guesses);
   result.scores = unlabelled.times(result.weights);
 
   const Cholesky reverse = factor_ridge(G_unlabelled, penalty);
   const auto skill = [&](const Matrix& taught) {
     return correlation(labelled.times(reverse.solve(unlabelled.transposed_times(taught))), Y);
   };
-  result.reverse_skill = skill(guesses);
-  result.rival_reverse_skill = skill(guess(rival, expected_shares, kFirm));
+  result.reverse_skill = skill(guesses),
+  result.rival_reverse_skill = skill(guess(rival, expected_shares));
   return result;
 }
 }  // namespace kernfold

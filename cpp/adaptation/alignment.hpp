@@ -10,8 +10,7 @@ struct Alignment {
   // The scores that the method gives the hidden points when it is not shown their labels.
   Matrix rehearsal;
   // How well a model trained on the unlabelled points alone tells the labelled ones apart, as a
-  // correlation with their labels: trained on the guesses that began from those labels, and on the
-  // rival's.
+  // correlation with their labels: trained on the final guesses, and on the rival's.
   double reverse_skill, rival_reverse_skill;
 };
 

@@ -123,8 +123,8 @@ def centre(shares):
     return (shares + 1 / len(shares)) / 2
 
 
-def guess(F, shares, sharpness=10):
-    P, boosts = softmax(sharpness * unit_spread(F), axis=1), np.ones(len(shares))
+def guess(F, shares):
+    P, boosts = softmax(10 * unit_spread(F), axis=1), np.ones(len(shares))
     for _ in range(8):
         boosts = (boosts * shares / (normalize(P * boosts, "l1").mean(axis=0) + 1e-9)) ** 0.8
     return normalize(P * boosts, "l1") - centre(shares)
@@ -141,17 +141,17 @@ def purity(P, y):
     return (np.vdot(Y, P @ Y) / len(y) - chance) / (1 - chance)
 
 
-def self_train(F, Y, shares, rounds, P=None, persistence=0, first=None, sharpness=10):
+def self_train(F, Y, shares, rounds, P=None, persistence=0):
     """Scores for the rows of F after the first len(Y), each leaving its own guess out."""
     m = len(Y)
     back = F[m:] @ linalg.inv(F.T @ F + np.eye(F.shape[1]))
     leverages = (back * F[m:]).sum(axis=1, keepdims=True)
-    scores = F[m:] @ ridge(F[:m], Y) if first is None else first
+    scores = F[m:] @ ridge(F[:m], Y)
     for _ in range(rounds):
         start = scores
         for _ in range(20 if persistence else 0):
             scores = (1 - persistence) * start + persistence * (P @ scores)
-        Q = guess(scores, shares, sharpness)
+        Q = guess(scores, shares)
         scores = (back @ (F.T @ np.vstack([Y, Q])) - leverages * Q) / (1 - leverages)
     return scores
 
@@ -186,20 +186,21 @@ def alignment_scores(Xs, y, Xt, n_anchors=500):
     first = small[spread_rows(Z[small], n_anchors // 2)]
     F = anchor_features(U, U[np.r_[first, large[spread_rows(Z[large], n_anchors - len(first))]]])
 
-    S, targets = standardize(Xs), Y - centre(shares)
-    plain = logistic(S, y, standardize(Xt))
-    scores, P = self_train(F, targets, shares, 12), walk(U[m:])
+    scores, P = self_train(F, Y - centre(shares), shares, 12), walk(U[m:])
     tightness = min(purity(walk(U[:m]), y), purity(P, scores.argmax(axis=1)))
     if persistence := np.interp(tightness, [0.6, 0.8], [0, 0.9]):
-        scores = self_train(F, targets, shares, 8, P, persistence)
+        scores = self_train(F, Y - centre(shares), shares, 8, P, persistence)
     Q = guess(scores, shares)
-    second = self_train(F, targets, shares, 8 if persistence else 6, P, persistence, plain, 4)
-    adapted = F[m:] @ ridge(F, np.vstack([targets, (2 * Q + guess(second, shares, 4)) / 3]))
+    adapted = F[m:] @ ridge(F, np.vstack([Y - centre(shares), Q]))
+    S = standardize(Xs)
+    plain = logistic(S, y, standardize(Xt))
 
     order = np.argsort(Z[:m, 0], kind="stable")
     hidden = np.concatenate([order[y[order] == label][2::3] for label in np.unique(y)])
     shown = np.setdiff1d(np.arange(m), hidden)
-    rehearsed = self_train(F[np.r_[shown, hidden, m : len(F)]], targets[shown], shares, 6)
+    rehearsed = self_train(
+        F[np.r_[shown, hidden, m : len(F)]], Y[shown] - centre(shares), shares, 6
+    )
     right = logistic(S[shown], y[shown], S[hidden]).argmax(axis=1) == y[hidden]
     losses = 1.0 * right - (rehearsed[: len(hidden)].argmax(axis=1) == y[hidden])
     loss = losses.mean() - 2 * losses.std() / np.sqrt(len(hidden))
@@ -212,7 +213,7 @@ def alignment_scores(Xs, y, Xt, n_anchors=500):
         np.interp(loss / skill, [0, 0.15], [1, 0]),
         np.interp(ours / rivals, limits, [0, 1]),
     )
-    return 0.65 * trust * unit_spread(adapted) + (1 - 0.65 * trust) * unit_spread(plain)
+    return 0.6 * trust * unit_spread(adapted) + (1 - 0.6 * trust) * unit_spread(plain)
 
 
 def _scale(scaler, X):

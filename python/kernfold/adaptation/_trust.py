@@ -8,7 +8,7 @@ from kernfold._native import core
 from kernfold._subspace import Indices
 from kernfold._validation import Array
 
-_MAX_SHARE = 0.65  # Of the adapted model in the blend. Its scores are the surer, so it leads.
+_MAX_SHARE = 0.6  # Of the adapted model in the blend. Its scores are the surer, so it leads.
 
 
 class Scores(NamedTuple):
