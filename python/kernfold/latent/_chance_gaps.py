@@ -10,7 +10,7 @@ from kernfold._validation import Array
 from kernfold.latent._rows import Indices
 
 _LONGEST, _FLANK = 40, 11  # The links that are examined, and the rows on each side of one.
-_THIN, _FAIRLY_THIN, _SURPRISE, _SPARSEST = 0.3, 0.35, 6.0, 1.8
+_THIN, _SURPRISE, _SPARSEST = 0.3, 6.0, 1.8
 _MOST_ROWS = 1000  # More are raced only for hundreds of given clusters, of a few rows each.
 
 
@@ -39,7 +39,7 @@ def chance_gaps(Y: Array, distances: Array) -> Iterator[tuple[Indices, Indices]]
         left, right = sorted(np.split(sizes[0] * places[:, 0], [len(sides[0])]), key=np.mean)
         spacing = (np.ptp(left) + np.ptp(right)) / (len(strip) - 2)
         gap, widest = right.min() - left.max(), np.log(len(Y)) * spacing
-        # A gap that is usual even for chance needs less proof that its sides are one strip.
-        thin = sizes[1:2].sum() < (_FAIRLY_THIN if gap < widest else _THIN) * sizes[0]
+        closed = np.r_[left, right - gap]  # A wide gap would make any two clumps look like a strip.
+        thin = sizes[1:2].sum() < _THIN * np.linalg.norm(closed - closed.mean())
         if thin and spacing < _SPARSEST * usual and 0 < gap < widest + _SURPRISE * spacing:
             yield sides[0], sides[1]

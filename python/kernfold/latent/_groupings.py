@@ -21,7 +21,7 @@ from kernfold.latent._rows import Indices
 from kernfold.latent._starts import squared_distances
 
 _LINKS, _REACH = 10, 7  # A row's neighbours in the graph, and the one that sets its scale.
-_BRIDGE = 12.0  # The links added across a chance gap: about what a curve has elsewhere.
+_BRIDGE = 7.0  # The links added across a chance gap: half of what a thin curve has elsewhere.
 _NECKLESS = 4.0  # Off the score of a group that is nearly as wide at its border as in its middle.
 
 
@@ -55,7 +55,7 @@ class Graph:
             np.add.at(self._links, (own[links.row], own[links.col]), links.data)
         self._links *= _LINKS * len(Y) / self._links.sum()
         bridge = _BRIDGE * (1 - 2 * self.allowance)  # In many dimensions a strip can be a blob's.
-        for left, right in chance_gaps(Y, self._distances) if bridge > 0 else ():
+        for left, right in chance_gaps(Y, self._distances) if bridge > 0 and not others else ():
             self._links[np.ix_(left[:3], right[:3])] += bridge / 9
             self._links[np.ix_(right[:3], left[:3])] += bridge / 9
         self._widths: dict[bytes, float] = {}
