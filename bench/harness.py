@@ -14,10 +14,13 @@ DATA = Path(os.environ.get("KERNFOLD_DATA") or Path(__file__).parents[2] / "shar
 
 
 def seconds(call, budget=1.0, rest=0.2):
-    """Median time of as many calls as fit in `budget` seconds; a longer call runs once."""
+    """Median time of as many calls as fit in `budget` seconds; a longer call runs once.
+
+    A first call may import or warm something, so it counts only if it is too long for that to show.
+    """
     sleep(rest)  # Lets the threads of whatever ran before stop spinning.
     times, deadline = [], perf_counter() + budget
-    while not times or perf_counter() < deadline:
+    while not times or perf_counter() < deadline or (len(times) == 1 and times[0] < 0.3):
         start = perf_counter()
         call()
         times.append(perf_counter() - start)
