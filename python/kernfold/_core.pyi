@@ -12,14 +12,15 @@ __all__: list[str] = [
     "ClassProjectionPrior",
     "CollapsedBound",
     "Covariance",
-    "DrawRequest",
     "DynamicsPrior",
     "ExactLikelihood",
     "FeatureMap",
+    "FixedLatents",
     "Forecaster",
     "FreeLatents",
     "GaussianDivergence",
     "InducingBasis",
+    "JointMap",
     "KernelRidgeLatents",
     "Kinematics",
     "LaplaceLikelihood",
@@ -39,6 +40,7 @@ __all__: list[str] = [
     "NormalPrior",
     "PatchMixture",
     "PathFollower",
+    "PathSmoother",
     "PoseLoss",
     "Posterior",
     "Preconditioner",
@@ -47,15 +49,20 @@ __all__: list[str] = [
     "QuickLikelihood",
     "RowPlacer",
     "Rows",
+    "Sampler",
     "Scatter",
     "SeparationPrior",
     "SparseScaling",
     "Term",
+    "Tether",
     "Transitions",
     "UnitScalePrior",
+    "Units",
     "WarpedChain",
     "add_drift",
     "advance_chains",
+    "advance_fits",
+    "advance_together",
     "align",
     "all_finite",
     "anchor_kernel",
@@ -67,33 +74,38 @@ __all__: list[str] = [
     "column_weights",
     "constant_term",
     "copy_by_rows",
+    "damping",
     "dot_product_term",
-    "draw_local",
-    "draw_patches",
     "estimate_evidence",
     "factor_covariance",
     "fit_logistic",
     "fit_multiple_kernels",
     "fit_ridge",
     "fit_sharpness",
+    "flow_kernel",
     "format_amc",
     "gram_size",
     "leading_eigenvectors",
+    "learning_curve",
     "linear_term",
+    "local_sampler",
     "matern_term",
     "matrix_density",
     "max_threads",
     "median_squared_distance",
     "orthonormal_basis",
     "parse_amc",
+    "parse_asf",
+    "patch_sampler",
+    "path_lengths",
     "periodic_term",
     "placing_objective",
     "pls_weights",
     "power_term",
+    "principal_in_one_pass",
     "principal_subspaces",
     "product",
     "product_term",
-    "project_centred",
     "radial_profile",
     "rational_quadratic_term",
     "rbf_term",
@@ -107,16 +119,19 @@ __all__: list[str] = [
     "softmax",
     "sorted_order",
     "spread",
+    "spread_frames",
     "spread_indices",
+    "squared_distances",
     "squared_mmd",
     "standardize",
+    "steepest_directions",
     "subspace_disagreement",
     "sum_term",
     "take_roots",
-    "to_data_units",
-    "to_model_units",
     "towards_sphere",
     "tsne",
+    "weighted_products",
+    "weighted_squares",
     "white_term",
 ]
 
@@ -236,12 +251,6 @@ class PrincipalPairs:
         arg2: bool,
     ) -> None: ...
     def factor(self) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
-    def kernel(
-        self,
-        arg0: typing.Annotated[
-            numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.writeable", "flags.f_contiguous"
-        ],
-    ) -> None: ...
     def samples(
         self, arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]
     ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
@@ -270,6 +279,16 @@ class Transitions:
 class DynamicsPrior(LatentPrior):
     def __init__(
         self, arg0: Transitions, arg1: Covariance, arg2: typing.SupportsFloat | typing.SupportsIndex
+    ) -> None: ...
+
+class PathSmoother(Preconditioner):
+    def __init__(
+        self,
+        arg0: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+        arg1: typing.SupportsInt | typing.SupportsIndex,
+        arg2: typing.SupportsFloat | typing.SupportsIndex,
+        arg3: typing.SupportsFloat | typing.SupportsIndex,
+        arg4: typing.SupportsFloat | typing.SupportsIndex,
     ) -> None: ...
 
 class MonteCarloEm:
@@ -359,13 +378,15 @@ class PoseLoss:
         self,
         arg0: collections.abc.Callable[
             [typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]],
-            typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
+            typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
         ],
         arg1: collections.abc.Callable[
             [typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]],
             typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
         ],
         arg2: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
+        arg3: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
+        arg4: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
     ) -> tuple[
         typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"], float, float, bool
     ]: ...
@@ -415,6 +436,8 @@ class WarpedChain:
     @property
     def labels(self) -> typing.Annotated[numpy.typing.NDArray[numpy.int32], "[m, 1]"]: ...
     @property
+    def last_energy(self) -> float: ...
+    @property
     def latents(self) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
     @property
     def point(self) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]: ...
@@ -437,18 +460,23 @@ class PatchMixture:
         self,
         arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
         arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-        arg2: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
-        arg3: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
+        arg2: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+        arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
         arg4: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
     ) -> None: ...
+    def chances(
+        self,
+        Y: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+        count: typing.SupportsInt | typing.SupportsIndex,
+    ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
     def likeliest(
         self,
         Y: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    ) -> list[int]: ...
-    def log_densities(
+    ) -> typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"]: ...
+    def log_density(
         self,
         Y: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+    ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]: ...
 
 class Kinematics:
     def __init__(
@@ -461,19 +489,33 @@ class Kinematics:
         arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
         arg4: typing.SupportsFloat | typing.SupportsIndex,
     ) -> None: ...
-    def linearise(
+    def jacobian(
         self,
         pose: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
         joints: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
-    ) -> tuple[
-        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
-    ]: ...
+    ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
     def positions(
         self,
         motion: typing.Annotated[
             numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"
         ],
+    ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+
+class JointMap:
+    def __init__(
+        self,
+        arg0: Kinematics,
+        arg1: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
+        arg2: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+        arg3: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+        arg4: typing.SupportsInt | typing.SupportsIndex,
+    ) -> None: ...
+    def jacobian(
+        self, row: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]
+    ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+    def values(
+        self,
+        rows: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
     ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 
 class FeatureMap:
@@ -537,6 +579,18 @@ class LocalMixture:
         self, count: typing.SupportsInt | typing.SupportsIndex
     ) -> typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, n]"]: ...
 
+class Tether:
+    def __init__(
+        self,
+        arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+        arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    ) -> None: ...
+    def hold(
+        self,
+        arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+        arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+
 class KernelRidgeLatents(LatentMap):
     def __init__(
         self,
@@ -561,14 +615,6 @@ class NetworkLatents(LatentMap):
     def latents(
         self, arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]
     ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
-
-class DrawRequest:
-    def __init__(
-        self,
-        arg0: typing.SupportsInt | typing.SupportsIndex,
-        arg1: typing.SupportsInt | typing.SupportsIndex,
-        arg2: typing.SupportsInt | typing.SupportsIndex,
-    ) -> None: ...
 
 class Posterior:
     def __init__(
@@ -794,7 +840,11 @@ class Scatter:
     @typing.overload
     def __init__(self, arg0: Rows) -> None: ...
     @typing.overload
-    def __init__(self, rows: Rows, first: Scatter, second: Scatter) -> None: ...
+    def __init__(
+        self, rows: Rows, first: Scatter, second: Scatter, separately: bool = False
+    ) -> None: ...
+    @property
+    def is_tame(self) -> bool: ...
     @property
     def shape(self) -> tuple[int, int]: ...
 
@@ -819,6 +869,11 @@ class ClassProjectionPrior(LatentPrior):
         arg2: typing.SupportsFloat | typing.SupportsIndex,
         arg3: typing.SupportsFloat | typing.SupportsIndex,
         arg4: typing.SupportsFloat | typing.SupportsIndex,
+    ) -> None: ...
+
+class FixedLatents(LatentMap):
+    def __init__(
+        self, arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"]
     ) -> None: ...
 
 class LinearLatents(LatentMap):
@@ -855,6 +910,32 @@ class LaplacePredictor:
         typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
     ]: ...
 
+class Units:
+    def __init__(
+        self,
+        arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
+        arg1: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
+    ) -> None: ...
+    def project(
+        self, arg0: numpy.ndarray, arg1: numpy.ndarray
+    ) -> tuple[typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"], float]: ...
+    def to_data(
+        self, arg0: numpy.ndarray, arg1: bool, arg2: bool
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    def to_model(
+        self,
+        arg0: numpy.ndarray,
+        arg1: typing.Annotated[numpy.typing.ArrayLike, numpy.int64, "[m, 1]"] | None,
+    ) -> tuple[typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"], float]: ...
+
+class Sampler:
+    def draw(
+        self,
+        arg0: typing.SupportsInt | typing.SupportsIndex,
+        arg1: typing.SupportsInt | typing.SupportsIndex,
+        arg2: typing.SupportsInt | typing.SupportsIndex,
+    ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+
 def NormalPrior(*args: float) -> LatentPrior: ...
 def UnitScalePrior(*args: float) -> LatentPrior: ...
 def add_drift(
@@ -864,7 +945,13 @@ def advance_chains(
     chains: collections.abc.Sequence[WarpedChain],
     steps: typing.SupportsInt | typing.SupportsIndex,
     adapt: bool,
-) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]: ...
+) -> typing.Annotated[numpy.typing.NDArray[numpy.int32], "[m, n]"]: ...
+def advance_fits(
+    fits: collections.abc.Sequence[LatentFit], iterations: typing.SupportsInt | typing.SupportsIndex
+) -> None: ...
+def advance_together(
+    arg0: collections.abc.Sequence[LatentFit], arg1: typing.SupportsInt | typing.SupportsIndex
+) -> None: ...
 def align(
     arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
@@ -900,6 +987,8 @@ def changed_shares(
     arg2: typing.SupportsInt | typing.SupportsIndex,
     arg3: Rows,
     arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    arg5: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
+    arg6: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, 1]"],
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"] | None: ...
 def choose_inducing(
     arg0: Covariance,
@@ -928,30 +1017,19 @@ def copy_by_rows(
         numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.writeable", "flags.c_contiguous"
     ],
 ) -> None: ...
+def damping(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    arg1: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
+    arg2: typing.SupportsInt | typing.SupportsIndex,
+    arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"] | None: ...
 def dot_product_term(*args: float) -> Term: ...
-def draw_local(
-    arg0: DrawRequest,
-    arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-    arg2: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    arg3: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, n]", "flags.c_contiguous"],
-    arg4: typing.SupportsInt | typing.SupportsIndex,
-    arg5: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-    arg6: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    arg7: typing.SupportsFloat | typing.SupportsIndex,
-    arg8: typing.SupportsFloat | typing.SupportsIndex,
-    arg9: typing.SupportsInt | typing.SupportsIndex,
-) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
-def draw_patches(
-    arg0: DrawRequest,
-    arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-    arg2: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-    arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def estimate_evidence(
     chains: collections.abc.Sequence[WarpedChain],
     Y: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
     covariance: Covariance,
+    steps: typing.SupportsInt | typing.SupportsIndex,
+    readings: typing.SupportsInt | typing.SupportsIndex,
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]: ...
 def factor_covariance(
     covariance: Covariance,
@@ -995,6 +1073,13 @@ def fit_sharpness(
     arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
 ) -> float: ...
+def flow_kernel(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    arg2: typing.Annotated[
+        numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.writeable", "flags.f_contiguous"
+    ],
+) -> None: ...
 def format_amc(
     arg0: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
@@ -1011,7 +1096,25 @@ def leading_eigenvectors(
     typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
     typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
 ]: ...
+def learning_curve(
+    K: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
+    noise: typing.SupportsFloat | typing.SupportsIndex,
+    sizes: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+) -> tuple[
+    typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+]: ...
 def linear_term(*args: float) -> Term: ...
+def local_sampler(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg2: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, n]", "flags.c_contiguous"],
+    arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg5: typing.SupportsFloat | typing.SupportsIndex,
+    arg6: typing.SupportsFloat | typing.SupportsIndex,
+    arg7: typing.SupportsInt | typing.SupportsIndex,
+) -> Sampler: ...
 def matern_term(*args: float) -> Term: ...
 def matrix_density(
     K: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
@@ -1033,6 +1136,29 @@ def parse_amc(
     bool | None,
     float | None,
 ]: ...
+def parse_asf(
+    arg0: str,
+) -> tuple[
+    list[str],
+    list[int],
+    typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
+    list[list[int]],
+    typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
+    typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    float,
+    bool,
+]: ...
+def patch_sampler(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg2: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+    arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+) -> Sampler: ...
+def path_lengths(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg1: typing.SupportsInt | typing.SupportsIndex,
+    arg2: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def periodic_term(*args: float) -> Term: ...
 def placing_objective(
     arg0: Posterior,
@@ -1050,6 +1176,17 @@ def pls_weights(
     arg4: typing.Any,
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def power_term(base: Term, exponent: typing.SupportsFloat | typing.SupportsIndex) -> Term: ...
+def principal_in_one_pass(
+    arg0: numpy.ndarray, arg1: typing.SupportsInt | typing.SupportsIndex
+) -> (
+    tuple[
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+        typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
+    ]
+    | None
+): ...
 def principal_subspaces(
     sets: collections.abc.Sequence[Scatter],
     k: typing.SupportsInt | typing.SupportsIndex,
@@ -1066,11 +1203,6 @@ def product(
     B: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def product_term(left: Term, right: Term) -> Term: ...
-def project_centred(
-    X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    mean: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-    W: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def radial_profile(
     arg0: Term, arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]
 ) -> tuple[
@@ -1144,9 +1276,20 @@ def sorted_order(
 def spread(
     arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
 ) -> float: ...
+def spread_frames(
+    values: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    frames: typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
+    step: typing.SupportsInt | typing.SupportsIndex,
+) -> tuple[
+    typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"],
+    typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"],
+]: ...
 def spread_indices(
     arg0: typing.SupportsInt | typing.SupportsIndex, arg1: typing.SupportsInt | typing.SupportsIndex
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.int64], "[m, 1]"]: ...
+def squared_distances(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def squared_mmd(
     arg0: Rows,
     arg1: typing.SupportsInt | typing.SupportsIndex,
@@ -1160,6 +1303,12 @@ def standardize(
     arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
     arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]", "flags.writeable"],
 ) -> Rows: ...
+def steepest_directions(
+    arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
+    arg1: typing.Annotated[numpy.typing.ArrayLike, numpy.float64, "[m, n]"],
+    arg2: typing.SupportsInt | typing.SupportsIndex,
+    arg3: typing.SupportsInt | typing.SupportsIndex,
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
 def subspace_disagreement(
     arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
@@ -1173,16 +1322,6 @@ def take_roots(
     arg3: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
     arg4: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]", "flags.writeable"],
 ) -> Rows: ...
-def to_data_units(
-    Y: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    mean: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-    scale: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
-def to_model_units(
-    X: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
-    mean: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-    scale: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
-) -> tuple[typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"], float]: ...
 def towards_sphere(
     arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.f_contiguous"],
     arg1: typing.SupportsFloat | typing.SupportsIndex,
@@ -1196,6 +1335,15 @@ def tsne(
     perplexity: typing.SupportsFloat | typing.SupportsIndex,
     iterations: typing.SupportsInt | typing.SupportsIndex,
 ) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+def weighted_products(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg2: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]"]: ...
+def weighted_squares(
+    arg0: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, n]", "flags.c_contiguous"],
+    arg1: typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"],
+) -> typing.Annotated[numpy.typing.NDArray[numpy.float64], "[m, 1]"]: ...
 def white_term(*args: float) -> Term: ...
 
 LANDMARK_THRESHOLD: float = 1e-08

@@ -197,6 +197,11 @@ def test_a_survey_takes_in_islands_and_invents_none(d):
     assert len(np.unique(chosen)) == 400 and np.sum(chosen >= 3000) >= 10
 
 
+def test_outliers_that_nearly_touch_do_not_hide_small_clusters():
+    X, y = make_blobs([3000, 60, 30], centers=[[0, 0], [6.5, 0], [0, 7]], random_state=1)
+    assert {np.median(y[members]) for members in islands(X, 400)} == {1, 2}
+
+
 def test_an_island_that_chance_has_broken_in_two_is_still_found():
     rng = np.random.default_rng(0)
     halves = np.repeat([[12, 0], [12.6, 0]], 12, axis=0) + 0.1 * rng.normal(size=(24, 2))

@@ -13,6 +13,7 @@ from kernfold.latent._starts import Starts
 FEWEST_SAMPLED = 5  # A cluster with fewer rows of a survey is one of chance.
 _MOST_SEARCHED, _LINKS, _SAMPLED_LINKS, _OTHER_SAMPLES = 30_000, 7, 3, 11
 _SMALLEST_ISLAND, _ROWS_PER_ISLAND, _ROOM = 8, 20, 4.0
+_ALONG_A_CURVE = _ROOM ** (1 / 1.5)  # The widening of data with one and a half dimensions.
 
 
 def survey(rows: Array, size: int, rng: np.random.Generator) -> tuple[Indices, list[Array]]:
@@ -55,6 +56,7 @@ def islands(Y: Array, size: int) -> list[Indices]:
     solid, found = sizes >= _SMALLEST_ISLAND, []
     # The local dimension (Levina and Bickel 2005) says how a ball's radius grows with its room.
     widening = _ROOM ** np.log((radii[:, np.newaxis] + 1e-9) / (near_lengths[:, 1:] + 1e-9)).mean()
+    curve = widening > _ALONG_A_CURVE
     for group in np.flatnonzero(solid & few):
         # Chance can break an island too, so a piece that is too near another takes that in.
         while (members := np.flatnonzero(groups == group)).size:
@@ -62,7 +64,9 @@ def islands(Y: Array, size: int) -> list[Indices]:
             if len(others) == 0:
                 break
             gaps, shores = _nearest(Y[others], Y[members], 1)
-            if gaps.min() > 0.85 * widening * np.median(radii[members]):
+            unit = widening * np.median(radii[members])
+            # A few outliers may nearly touch. Along a curve, though, any long piece is mostly far.
+            if gaps.min() > 0.85 * unit or (not curve and np.median(gaps) > 1.6 * unit):
                 found.append(members)
                 break
             near = groups[others[shores[gaps.argmin(), 0]]]
