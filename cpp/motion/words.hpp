@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "linalg/types.hpp"
@@ -38,6 +39,8 @@ std::optional<Number> parse(std::string_view word) {
   if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
   Number number;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  if constexpr (std::is_same_v<Number, double>)  // As in Python, 1e999 is infinite and 1e-999 zero.
+    if (error == std::errc::result_out_of_range) return parse<long double>(word);
   if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
   return number;
 }

@@ -28,7 +28,7 @@ from kernfold.latent import (
 if TYPE_CHECKING:
     from kernfold._storage import load, save
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "GPDM",

@@ -60,6 +60,11 @@ def test_files_as_people_save_them_read_the_same(crane, saved, asf, amc, habit):
     assert read_motion(saved(habit(amc)), saved(habit(asf), "other.asf")) == crane
 
 
+def test_a_limit_may_overflow_or_underflow(saved, asf):
+    skeleton = read_skeleton(saved(asf.replace("(1.5 4)", "(1e-999 1e999)")))
+    assert_array_equal(skeleton.limits[9], [0, np.inf])
+
+
 def test_radians_give_the_same_motion(crane, saved, asf):
     def convert(match):
         return match[1] + "".join(f" {np.deg2rad(float(word))}" for word in match[2].split())
