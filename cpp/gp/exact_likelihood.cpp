@@ -91,8 +91,9 @@ std::optional<double> ExactLikelihood::evaluate(RowMatrixView X, VectorView thet
   double total = 0;
   for (Part& part : parts_) {
     const double n = part.Y.n;
+    // Columns count for a quarter of their arithmetic, as threads must pass them between caches.
     const int threads =
-        threads_for(n * n * (n + 4 * part.Y.columns + Covariance::flops_per_entry(X.cols())) / 2);
+        threads_for(n * n * (n + part.Y.columns + Covariance::flops_per_entry(X.cols())) / 2);
     // X(rows, all) would allocate a copy of the row numbers.
     part.X.assign(Matrix::NullaryExpr(part.Y.n, X.cols(),
                                       [&](Index i, Index q) { return X(part.rows[i], q); }));

@@ -5,7 +5,6 @@
 
 namespace kernfold {
 namespace {
-constexpr Index kRowsPerCheck = 2 * kTile;
 constexpr Index kDepthStep = 192;  // A panel of this length stays in the first-level cache.
 
 // The operands of the next depth step, which the products of this one fetch a little at a time.
@@ -119,14 +118,23 @@ void PanelMatrix::resize(Index rows, Index cols) {
 
 Matrix PanelMatrix::to_dense(Index rows, Index cols) const {
   Matrix dense = large(rows, cols);
-  for (Index row = 0; row < rows; row += kPanel) {
-    const Range held{stored(row).begin, std::min(stored(row).end, cols)};
-    const Index height = std::min(kPanel, rows - row);
-    if (row % kRowsPerCheck == 0 && row > 0) check_interrupt();
-    dense.block(row, 0, height, held.begin).setZero();
-    dense.block(row, held.end, height, cols - held.end).setZero();
-    dense.block(row, held.begin, height, held.size()) = strip(row, held).topRows(height);
-  }
+  const auto copy = [&](Range part) {
+    for (Index row = 0; row < rows; row += kPanel) {
+      const Range held{std::clamp(stored(row).begin, part.begin, part.end),
+                       std::clamp(stored(row).end, part.begin, part.end)};
+      const Index height = std::min(kPanel, rows - row);
+      dense.block(row, part.begin, height, held.begin - part.begin).setZero();
+      dense.block(row, held.end, height, part.end - held.end).setZero();
+      if (held.size() > 0)
+        dense.block(row, held.begin, height, held.size()) = strip(row, held).topRows(height);
+    }
+  };
+  // By columns, as one panel's rows reach every page of the result.
+  if (cols <= kTile)
+    copy({0, cols});
+  else
+    parallel_for(count_pieces(cols, kTile), threads_for(20.0 * rows * cols),
+                 [&](Index task, int) { copy(piece(task, kTile, cols)); });
   return dense;
 }
 
